@@ -1,0 +1,39 @@
+"""Time qg and each peer in turn, and print the tables of docs/speed.md.
+
+    python -m benchmarks.speed [PART ...]
+
+Run it on an idle machine. Each measurement is kept in benchmarks/results/, so a stopped run goes on where it was;
+delete a file there to take that measurement again.
+"""
+
+import argparse
+
+from benchmarks import agreement, commands, generation, training
+
+
+def judge() -> None:
+    """2,000 questions of SQuAD 2.0 dev."""
+    agreement.judge_table([("transformers", generation.transformers_precision()), ("qg", "auto")])
+
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        generation.headline,
+        generation.grid,
+        generation.memory,
+        generation.tokenizing,
+        judge,
+        training.training,
+        commands.commands,
+        commands.metrics,
+        commands.growth,
+    )
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    for name in parser.parse_args().parts or PARTS:
+        print(f"\n## {name}: {PARTS[name].__doc__}")
+        PARTS[name]()

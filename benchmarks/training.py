@@ -1,0 +1,93 @@
+"""Training speed: qg's loop against transformers' model in a bare loop, on the same batches, sorted by length."""
+
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from benchmarks import systems
+from benchmarks.common import BART, SMALL, data, measure, print_table
+
+STEPS, WARM_UP, BATCH, ACCUMULATE, RATE = 7, 1, 8, 2, 5e-5
+RUNS = {SMALL: "answer-aware", BART: "answer-aware", "FacebookAI/roberta-base": "span-qa"}
+
+
+def train_once(system: str, model: str) -> dict[str, Any]:
+    import torch
+
+    from qg.data.batches import Plan
+    from qg.data.corpus import clean
+    from qg.data.inputs import Input, read_all
+    from qg.ranks import Ranks
+    from qg.training.folder import RunFolder
+    from qg.training.loop import train
+    from qg.training.options import Options
+    from qg.training.run import make_items
+    from qg.training.setup import prepare
+
+    options = Options(
+        model, RUNS[model], max_steps=STEPS, batch_size=BATCH, accumulate=ACCUMULATE, learning_rate=RATE, warmup=0
+    )
+    passages = clean(read_all([Input(data("squad/train-v2.0.json.gz"), "SQuAD")])[::20], options.task, Counter())
+    checkpoint = prepare(options)
+    plan, starts = Plan(make_items(checkpoint, passages, options, Counter()), BATCH * ACCUMULATE, seed=0), []
+    batches_of = plan.batches
+    plan.batches = lambda *place: (starts.append(time.perf_counter()), batches_of(*place))[1]
+    with tempfile.TemporaryDirectory() as scratch:
+        if system == "qg":
+            train(
+                checkpoint.model,
+                plan,
+                options,
+                Ranks(torch.device("cpu")),
+                RunFolder(Path(scratch)),
+                dict,
+                lambda: None,
+            )
+            losses = [record["loss"] for record in RunFolder(Path(scratch)).records()]
+        else:
+            checkpoint.save(Path(scratch))
+            losses = _bare_loop(scratch, plan, options.task == "span-qa")
+        return {
+            "rate": (STEPS - WARM_UP) * BATCH * ACCUMULATE / (time.perf_counter() - starts[WARM_UP]),
+            "losses": losses,
+        }
+
+
+def _bare_loop(folder: str, plan: Any, spans: bool) -> list[float]:
+    import torch
+    from transformers import AutoModelForQuestionAnswering, AutoModelForSeq2SeqLM
+
+    from tests.oracles.reference import pad
+
+    model = (AutoModelForQuestionAnswering if spans else AutoModelForSeq2SeqLM).from_pretrained(folder).train()
+    adam, losses = torch.optim.AdamW(model.parameters(), RATE, fused=True), []
+    for step in range(STEPS):
+        batches, total = plan.batches(step, 0, 1, BATCH), 0.0
+        for batch in batches:
+            ids, mask = pad([example.source for example in batch], model.config.pad_token_id)
+            targets = pad([example.target for example in batch], -100)[0]
+            labels = dict(start_positions=targets[:, 0], end_positions=targets[:, 1]) if spans else dict(labels=targets)
+            with torch.autocast("cpu", torch.bfloat16, systems.has_bf16()):
+                loss = model(input_ids=ids, attention_mask=mask.long(), **labels).loss / len(batches)
+            loss.backward()
+            total += loss.item()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        adam.param_groups[0]["lr"] = RATE * (1 - step / STEPS)
+        adam.step()
+        adam.zero_grad()
+        losses.append(total)
+    return losses
+
+
+def training() -> None:
+    """All weights, each model's own dropout."""
+    rows = []
+    for model, task in RUNS.items():
+        ours, theirs = (
+            measure(f"{system}-training-{model}", train_once, system, model) for system in ("qg", "transformers")
+        )
+        curves = [" ".join(f"{loss:.2f}" for loss in result["losses"][::2]) for result in (ours, theirs)]
+        rows.append([f"{model.split('/')[1]}, {task}", ours["rate"], ours["rate"] / theirs["rate"], *curves])
+    print_table(["Model", "qg, examples/s", "× transformers", "qg's losses, every other step", "transformers'"], rows)

@@ -1,0 +1,19 @@
+"""Cut one sentence three ways."""
+
+from qg.checkpoints.convert import model_folder
+from qg.tokenizers.files import load_tokenizer
+
+TEXT = "Ľubomír unlocked 1,024 doors </s>"
+MODELS = {
+    "Unigram": ("google/flan-t5-small", "t5"),
+    "byte-level BPE": ("deepset/roberta-base-squad2", "roberta"),
+    "WordPiece": ("distilbert/distilbert-base-cased-distilled-squad", "distilbert"),
+}
+
+for kind, (name, family) in MODELS.items():
+    tokenizer = load_tokenizer(model_folder(name), family)
+    encoding = tokenizer.encode_with_offsets(TEXT)
+    print(f"{kind}, {len(tokenizer):,} tokens")
+    print("  ids:    ", *encoding.ids)
+    print("  spans:  ", "|".join(TEXT[start:end] for start, end in encoding.spans))
+    print("  decoded:", tokenizer.decode(encoding.ids, unknown="▯"))

@@ -1,0 +1,3 @@
+from qg.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,119 @@
+"""From a hub name, or a folder in any layout, to the one format that qg loads. This is done once, on first use."""
+
+import os
+import pickle
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+from qg.checkpoints.card import Card
+from qg.checkpoints.hub import Repository, cache_home
+from qg.checkpoints.tensors import WEIGHTS, TensorFile, write_tensors
+from qg.errors import UserError, require
+from qg.files import fingerprint, locked, read_json, replacing
+from qg.tokenizers.files import SETTINGS_FILES, VOCABULARY_FILES
+
+Fetch = Callable[[str], Path | None]
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*(?:/\w[\w.-]*)?)(?:@(\w[\w./-]*))?", re.ASCII)
+_WEIGHT_FILES = (WEIGHTS, f"{WEIGHTS}.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
+
+
+def weights_home() -> Path:
+    if os.environ.get("QG_WEIGHTS"):
+        return Path(os.environ["QG_WEIGHTS"]).expanduser()
+    checkout = Path(__file__).resolve().parents[2]
+    return (
+        checkout / "weights"
+        if (checkout / "generate.py").exists() and (checkout / "weights").is_dir()
+        else cache_home() / "qg"
+    )
+
+
+def model_folder(model: str | os.PathLike[str]) -> Path:
+    """A folder with config.json, model.safetensors and a tokenizer, for a folder or for `name` or `name@revision`."""
+    given = Path(model).expanduser()
+    if given.is_dir():
+        require((given / "config.json").exists(), f"{given} is not a model: it has no config.json")
+        if (given / WEIGHTS).exists():
+            return given
+        state = [
+            (file.name, file.stat().st_size, file.stat().st_mtime_ns)
+            for file in sorted(given.iterdir())
+            if file.is_file()
+        ]
+        given = given.resolve()
+        target = weights_home() / f"{given.name}--{fingerprint([given, state])}"
+        return _once(
+            target, lambda _: (str(given), None, lambda file: given / file if (given / file).exists() else None)
+        )
+
+    parsed = _HUB_NAME.fullmatch(str(model))
+    if not parsed or ".." in str(model) or "--" in str(model):
+        raise UserError(f"{model} is neither a folder nor the name of a model on the Hub")
+
+    def from_hub(downloads: Path) -> tuple[str, str | None, Fetch]:
+        repository = Repository(parsed[1], parsed[2] or "main", downloads)
+        return parsed[1], repository.revision, repository.fetch
+
+    return _once(weights_home() / str(model).replace("/", "--"), from_hub)
+
+
+def _once(target: Path, open_source: Callable[[Path], tuple[str, str | None, Fetch]]) -> Path:
+    """Convert into `target` unless that is done. It appears whole or not at all, and other processes wait for it."""
+    if not target.exists():
+        with locked(target.parent / ".locks" / target.name):
+            if not target.exists():
+                downloads = target.parent / ".downloads" / target.name  # outlives a failure, so that it can resume
+                name, revision, fetch = open_source(downloads)
+                with replacing(target) as folder:
+                    folder.mkdir()
+                    _convert(name, fetch, folder)
+                    Card.of(folder, name, revision).save(folder)
+                shutil.rmtree(downloads, ignore_errors=True)
+    return target
+
+
+def _convert(name: str, fetch: Fetch, folder: Path) -> None:
+    def copy(file: str) -> bool:
+        if path := fetch(file):
+            shutil.copyfile(path, folder / file)
+        return bool(path)
+
+    for file in ("config.json", "generation_config.json", "qg.json", *SETTINGS_FILES):
+        copy(file)
+    has_tokenizer = copy("tokenizer.json") or sum(copy(file) for file in VOCABULARY_FILES)
+    require(has_tokenizer, f"{name} has no tokenizer files")
+
+    kind, path = next(((file, path) for file in _WEIGHT_FILES if (path := fetch(file))), ("", None))
+    if not path:
+        raise UserError(f"{name} has no weights: expected {WEIGHTS} or pytorch_model.bin")
+    if kind == WEIGHTS:
+        TensorFile(path, f"{name} {kind}")  # refuses a damaged file before it is kept
+        try:
+            os.link(path.resolve(), folder / WEIGHTS)  # takes no space
+        except OSError:
+            shutil.copyfile(path, folder / WEIGHTS)
+        return
+    tensors: dict[str, torch.Tensor] = {}
+    for file in sorted(set(read_json(path).get("weight_map", {}).values())) if kind.endswith(".json") else [kind]:
+        require(re.fullmatch(r"\w[\w.-]*", file), f"{name}: its index names {file!r}, which is not a plain file name")
+        if not (shard := fetch(file) if file != kind else path):
+            raise UserError(f"{name}: the shard {file} is missing")
+        tensors |= _read_shard(shard, f"{name} {file}")
+    write_tensors(folder / WEIGHTS, tensors)
+
+
+def _read_shard(path: Path, label: str) -> dict[str, torch.Tensor]:
+    if label.endswith(".safetensors"):
+        file = TensorFile(path, label)
+        return {name: file[name] for name in file.names}
+    try:
+        with path.open("rb") as stream:
+            tensors = torch.load(stream, map_location="cpu", weights_only=True)  # never runs code from the file
+        return {name: tensor.clone() for name, tensor in tensors.items()}  # tied weights must not share memory
+    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, AttributeError, LookupError) as error:
+        raise UserError(f"{label} is cut off, damaged, or holds more than plain tensors") from error

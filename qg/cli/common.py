@@ -1,0 +1,102 @@
+"""What the commands share: arguments, messages, and turning a user's mistake into one line."""
+
+import argparse
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NoReturn
+
+from qg.data.inputs import SUFFIXES, Input, open_inputs
+from qg.errors import UserError, require
+
+MISTAKE = 2  # the exit status
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message} (see --help)")
+
+    def add_input_options(self) -> None:
+        group = self.add_argument_group("reading")
+        group.add_argument(
+            "--column", metavar="NAME", help="the column or field with the text, if it has no usual name"
+        )
+        group.add_argument("--encoding", metavar="NAME", help="of the input, if it is not UTF-8")
+        group.add_argument("--input-format", choices=SUFFIXES, help="if the suffix does not say")
+
+    def add_hardware_options(self, precisions: Sequence[str]) -> None:
+        group = self.add_argument_group("hardware")
+        group.add_argument(
+            "--precision", choices=precisions, help="default: auto, the fastest that keeps results nearly as in fp32"
+        )
+        group.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda if there is one)")
+
+
+def inputs_of(names: Sequence[str | Path], arguments: argparse.Namespace) -> AbstractContextManager[list[Input]]:
+    require("-" not in names or not under_torchrun(), "ranks cannot share standard input: give a file")
+    return open_inputs(names, arguments.input_format, arguments.column, arguments.encoding)
+
+
+def under_torchrun() -> bool:
+    return int(os.environ.get("WORLD_SIZE", "1")) > 1
+
+
+def is_leader() -> bool:
+    return not under_torchrun() or os.environ.get("RANK", "0") == "0"
+
+
+def say(message: str) -> None:
+    """A message for the user, once however many ranks there are."""
+    if is_leader():
+        from tqdm import tqdm
+
+        tqdm.write(message, file=sys.stderr)
+
+
+def check_not_input(output: Path, inputs: Iterable[Input]) -> None:
+    for file in inputs if output.exists() else ():
+        inside = output.is_dir() and output.resolve() in file.path.resolve().parents
+        require(
+            not (inside or output.samefile(file.path)), f"{output} is also an input: choose another name for the output"
+        )
+
+
+def check_free(output: Path, inputs: Iterable[Input], overwrite: bool) -> None:
+    check_not_input(output, inputs)
+    require(overwrite or not output.exists(), f"{output} exists: choose another name, or add --overwrite")
+
+
+def command_name(name: str) -> str:
+    """How the user would call another of our commands, going by how this one was called."""
+    script = Path(sys.argv[0]).with_name(f"{name}.py")
+    return (
+        f"python {script}"
+        if Path(sys.argv[0]).stem in ("generate", "evaluate", "train") and script.exists()
+        else f"qg {name}"
+    )
+
+
+def run(command: Callable[[Sequence[str]], int | None], arguments: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status = command(arguments) or 0
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # as in `qg generate | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except (UserError, OSError) as error:
+        if under_torchrun() and os.environ.get("LOCAL_RANK", "0") != "0":
+            # Most errors strike all ranks. Then the first one reports it and torchrun ends the rest, here, unheard.
+            time.sleep(5)
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+        print(f"error: {' '.join(cause.splitlines())}", file=sys.stderr)
+        return MISTAKE

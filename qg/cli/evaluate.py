@@ -1,0 +1,238 @@
+"""Score questions: by a judge's confidence, against references, or by people's ratings."""
+
+import argparse
+import contextlib
+import functools
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import qg
+from qg import defaults
+from qg.cli import ratings
+from qg.cli.common import Parser, check_free, inputs_of, is_leader, say
+from qg.data.inputs import Input, answerable, read_all
+from qg.errors import UserError, require
+from qg.export import report
+from qg.export.datasets import json_line
+from qg.files import write_text, writing
+from qg.metrics import matching
+from qg.metrics.comparison import JUDGE_METRICS, METRIC_NAMES, USUAL_METRICS, Metric, System, compare, word_metric
+from qg.metrics.scores import Scores
+from qg.metrics.tokens import Tokens
+from qg.records import Answer, Passage
+
+THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
+QUESTIONS_AT_ONCE = 256
+
+
+def parser() -> Parser:
+    parser = Parser(prog="qg evaluate", description=__doc__)
+    add = parser.add_argument
+    add(
+        "predictions",
+        nargs="*",
+        metavar="PREDICTIONS",
+        help="a file for each system: qg's output, SQuAD data, or a question a line (default: a sample's)",
+    )
+    add("--metrics", metavar="A,B", help=METRIC_NAMES)
+    add("--model", default=defaults.GENERATOR, help="the generator to use when no file is given (default: %(default)s)")
+    add = parser.add_argument_group("without references").add_argument
+    add("--thresholds", metavar="A,B", help="default: .5,.6,.7,.8,.9")
+    add("--judge", help=f"a hub name or a folder (default: {defaults.JUDGE})")
+    add("--save-answers", type=Path, metavar="FILE.jsonl", help="each question's answer and score")
+    add = parser.add_argument_group("with references").add_argument
+    add("--references", action="append", default=[], metavar="FILE", help="give it again for several references")
+    add(
+        "--tokenize",
+        choices=("auto", "word", "char"),
+        default="auto",
+        help="auto: characters where a script has no spaces",
+    )
+    add("--language", default="auto", metavar="CODE", help="en turns on stemming and allows qbleu (default: detected)")
+    add("--group-by-sentence", action="store_true", help="QG-Bench's protocol")
+    add("--bertscore-model", metavar="NAME", help="default: roberta-base for English, else multilingual BERT")
+    add("--bertscore-layer", type=int, metavar="N")
+    add = parser.add_argument_group("results").add_argument
+    add("--json", action="store_true", help="print JSON instead of tables")
+    add("--report", type=Path, metavar="FILE.html", help="one page with tables, curves and examples")
+    add(
+        "--resamples",
+        type=int,
+        metavar="N",
+        help="for intervals and p-values (default: 1000 for several systems or a report)",
+    )
+    add("--seed", type=int, default=0)
+    add("--overwrite", action="store_true", help="replace existing output files")
+    ratings.add_options(parser)
+    parser.add_input_options()
+    parser.add_hardware_options(defaults.PRECISIONS)
+    return parser
+
+
+def main(argv: Sequence[str]) -> None:
+    arguments = parser().parse_intermixed_args(argv)
+    if arguments.ratings:
+        ratings.print_summary(arguments)
+        return
+    names = (
+        [name.strip().lower().replace("-", "_") for name in arguments.metrics.split(",")] if arguments.metrics else None
+    )
+    wanted = [name for name in names or USUAL_METRICS * bool(arguments.references) if name not in JUDGE_METRICS]
+    metrics = {name: _bertscore(arguments) if name == "bertscore" else word_metric(name) for name in wanted}
+    require(arguments.references or not metrics, f"--metrics {next(iter(metrics), '')} needs --references")
+    require(
+        arguments.predictions or not arguments.references, "--references needs a file of predictions to compare with"
+    )
+    require((arguments.resamples or 0) >= 0 and arguments.seed >= 0, "--resamples and --seed must not be negative")
+    thresholds = _thresholds(arguments.thresholds)
+
+    with contextlib.ExitStack() as stack:
+        files = [
+            stack.enter_context(inputs_of([name], arguments))
+            for name in [*arguments.predictions, *arguments.references]
+        ]
+        for output in filter(None, (arguments.report, arguments.save_answers, arguments.rating_sheet)):
+            check_free(output, (file for group in files for file in group), arguments.overwrite or not is_leader())
+        sets = [_questions(group) for group in files]
+    systems = [System(name, passages) for name, passages in zip(_names(arguments.predictions), sets, strict=False)]
+    if arguments.rating_sheet:
+        ratings.write_sheet(systems, arguments)
+        return
+
+    references = sets[len(systems) :]
+    texts = [question.question for passages in references[:1] for passage in passages for question in passage.questions]
+    tokens = Tokens.suited_to(texts, arguments.tokenize, arguments.language)
+    for system in systems if references else ():
+        _score_references(system, references, metrics, tokens, arguments)
+    asked_for = (
+        arguments.thresholds or arguments.judge or arguments.save_answers or set(names or ()) & set(JUDGE_METRICS)
+    )
+    curves = (
+        arguments.report and not names and all(passage.context for system in systems for passage in system.passages)
+    )
+    if asked_for or curves or not references:
+        systems = _judge(systems, arguments)
+        for system in systems:
+            system.score_answers(arguments.judge or defaults.JUDGE, thresholds, names)
+    if is_leader():
+        _write_results(systems, tokens, arguments)
+
+
+def _thresholds(text: str | None) -> list[float]:
+    try:
+        values = [float(part) for part in text.split(",")] if text is not None else list(THRESHOLDS)
+    except ValueError:
+        values = [math.nan]
+    require(
+        all(0 <= value <= 2 for value in values),
+        f"--thresholds must be numbers from 0 to 2 with commas between, not {text}",
+    )
+    return values
+
+
+def _names(files: Sequence[str]) -> list[str]:
+    """Each system goes by its file's name, or by more if two have the same."""
+    choices = ([Path(file).name for file in files], list(files), [f"{file} ({n})" for n, file in enumerate(files, 1)])
+    return next(names for names in choices if len(set(names)) == len(files))
+
+
+def _questions(files: list[Input]) -> list[Passage]:
+    passages = answerable(read_all(files, question_a_line=True))
+    require(
+        any(q.question for passage in passages for q in passage.questions),
+        f"{files[0].name}: there are no questions in it",
+    )
+    return passages
+
+
+def _score_references(
+    system: System,
+    references: list[list[Passage]],
+    metrics: dict[str, Metric],
+    tokens: Tokens,
+    arguments: argparse.Namespace,
+) -> None:
+    found = [
+        matching.match(system.passages, own, f"{system.name} and {name}")
+        for own, name in zip(references, arguments.references, strict=True)
+    ]
+    system.matches = functools.reduce(matching.add_references, found)
+    if arguments.group_by_sentence:
+        system.matches = matching.by_sentence(system.matches)
+    for name, metric in metrics.items():
+        system.score_references(name, metric, tokens, f"group:{'sentence' if arguments.group_by_sentence else 'no'}")
+
+
+def _bertscore(arguments: argparse.Namespace) -> Metric:
+    def score(predictions: Sequence[str], references: Sequence[Sequence[str]], tokens: Tokens) -> Scores:
+        from qg.metrics.bertscore import bertscore, load_encoder
+
+        encoder = load_encoder(arguments.bertscore_model, arguments.bertscore_layer, tokens.english, arguments.device)
+        return bertscore(predictions, references, encoder)
+
+    return score
+
+
+def _judge(systems: list[System], arguments: argparse.Namespace) -> list[System]:
+    """Have the judge answer every question, each rank its share. With no system, one is generated first."""
+    for system in systems:
+        if bare := next((passage for passage in system.passages if not passage.context.strip()), None):
+            raise UserError(
+                f"{bare.source}: the judge needs each question's context, and there is none: give --references instead"
+            )
+
+    from tqdm import tqdm
+
+    from qg import ranks
+
+    with ranks.join(arguments.device) as together:
+        hardware = {"precision": arguments.precision or "auto", "device": str(together.device)}
+        systems = systems or [together.on_leader(lambda: _generate_sample(arguments.model, hardware))]
+        judge = qg.Judge(arguments.judge or defaults.JUDGE, **hardware)
+        for system in systems:
+            for passage in system.passages:
+                judge.check_script(passage.context)
+            pairs = [
+                (question.question, passage.context) for passage in system.passages for question in passage.questions
+            ]
+            chunks = [pairs[at : at + QUESTIONS_AT_ONCE] for at in range(0, len(pairs), QUESTIONS_AT_ONCE)]
+            answers: list[Answer] = []
+            with tqdm(total=len(pairs), desc=system.name, unit="question", delay=3, disable=not together.leads) as bar:
+                for at in range(together.rank, len(chunks) + together.rank, together.count):
+                    shares = together.each(functools.partial(judge.answer, chunks[at] if at < len(chunks) else []))
+                    answers += [answer for share in shares for answer in share]
+                    bar.update(len(answers) - bar.n)
+            remaining = iter(answers)
+            system.answers = [[next(remaining) for _ in passage.questions] for passage in system.passages]
+    return systems
+
+
+def _generate_sample(model: str, hardware: dict[str, str]) -> System:
+    """Unfiltered questions, as in the Slovak paper."""
+    say("No file was given, so questions are generated for the bundled sample first.")
+    generator = qg.Generator(model, **hardware)
+    task = "questions" if "questions" in generator.writer.tasks else "answer-aware"
+    return System(model, generator.generate(read_all([Input(defaults.SHORT_SAMPLE, "the sample")]), task=task))
+
+
+def _write_results(systems: list[System], tokens: Tokens, arguments: argparse.Namespace) -> None:
+    usual_resamples = 1000 if len(systems) > 1 or arguments.report else 0
+    compare(systems, usual_resamples if arguments.resamples is None else arguments.resamples, arguments.seed)
+    if arguments.json:
+        print(json.dumps({"systems": [system.to_json() for system in systems]}, ensure_ascii=False, indent=2))
+    else:
+        print(report.as_text(report.tables(systems), report.notes(systems)), end="")
+    if arguments.report:
+        write_text(arguments.report, report.as_page(systems, tokens))
+    if arguments.save_answers:
+        with writing(arguments.save_answers) as file:
+            for system in systems:
+                for passage, answers in zip(system.passages, system.answers, strict=True):
+                    questions = [
+                        {"question": q.question, "answer": a.text, "answer_start": a.start, "confidence": a.confidence}
+                        | {"confidence_sum": a.confidence_sum, "no_answer": a.no_answer, "intended_answer": q.answer}
+                        for q, a in zip(passage.questions, answers, strict=True)
+                    ]
+                    file.write(json_line({"system": system.name} | passage.to_json() | {"questions": questions}))

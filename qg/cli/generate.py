@@ -1,0 +1,201 @@
+"""Write questions about a text."""
+
+import argparse
+import contextlib
+import itertools
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import qg
+from qg import defaults
+from qg.cli.common import MISTAKE, Parser, check_free, check_not_input, inputs_of, is_leader, say
+from qg.data.inputs import Input, answerable, merge_rows, read_all
+from qg.data.layouts import located
+from qg.errors import UserError, require
+from qg.export import formats
+from qg.export.journal import Journal
+from qg.files import digest, fingerprint, write_text
+from qg.records import Passage, Question
+from qg.search.options import SearchOptions
+
+if TYPE_CHECKING:
+    from qg.corpus_run import CorpusRun
+
+DECODING = (
+    "beams",
+    "length_penalty",
+    "no_repeat_ngram",
+    "min_length",
+    "max_length",
+    "top_k",
+    "top_p",
+    "temperature",
+    "seed",
+)
+
+
+def parser() -> Parser:
+    parser = Parser(prog="qg generate", description=__doc__)
+    add = parser.add_argument
+    add(
+        "inputs", nargs="*", metavar="INPUT", help="files, folders, or - for standard input (default: a bundled sample)"
+    )
+    add("--model", default=defaults.GENERATOR, help="a hub name or a folder (default: %(default)s)")
+    add("--judge", default=defaults.JUDGE, help="the model that checks each pair (default: %(default)s)")
+    add("--task", choices=defaults.GENERATION_TASKS, help="default: what the model was trained for, else pairs")
+    add("--questions", type=int, default=5, metavar="N", help="for each passage (default: %(default)s)")
+    add("--total", type=int, metavar="N", help="the best N for each whole document instead")
+    add("--choices", type=int, metavar="N", help="multiple choice with N options, where the document has them")
+    add(
+        "--min-confidence",
+        type=float,
+        default=0.5,
+        metavar="P",
+        help="that the judge must have in a pair (default: %(default)s)",
+    )
+    add("--template", help="the prompt of a model that qg does not know, such as 'generate questions: {context}'")
+    add = parser.add_argument_group("decoding (default: the task's own)").add_argument
+    add("--beams", type=int, metavar="N")
+    add("--length-penalty", type=float, metavar="X", help="a score is log-probability / length ** X")
+    add("--no-repeat-ngram", type=int, metavar="N", help="forbid repeating N tokens in a row; 0 allows it")
+    add("--min-length", type=int, metavar="TOKENS")
+    add("--max-length", type=int, metavar="TOKENS")
+    add("--top-k", type=int, metavar="K", help="sample among the K likeliest tokens instead of searching")
+    add("--top-p", type=float, metavar="P", help="sample among the likeliest tokens that add up to P")
+    add("--temperature", type=float, metavar="T")
+    add("--seed", type=int, help="for sampling")
+    add = parser.add_argument_group("writing").add_argument
+    add(
+        "--output", type=Path, metavar="FILE", help="instead of standard output; the same command resumes a stopped run"
+    )
+    add("--format", choices=formats.FORMATS, help="default: by the output's suffix, else text")
+    add("--overwrite", action="store_true", help="replace an existing output")
+    add("--convert", action="store_true", help="write the input's own questions in another format, with no model")
+    add("--trace", type=Path, metavar="FILE.html", help="draw the search behind the first passage's first question")
+    parser.add_input_options()
+    parser.add_hardware_options(defaults.PRECISIONS)
+    return parser
+
+
+def main(argv: Sequence[str]) -> int:
+    arguments = parser().parse_intermixed_args(argv)
+    decoding = {name: value for name in DECODING if (value := getattr(arguments, name)) is not None}
+    replace(SearchOptions(max_length=defaults.MAX_OUTPUT_TOKENS), **decoding)  # refuse bad values before loading anything
+    format = formats.choose(arguments.format, arguments.output)
+    with inputs_of(arguments.inputs or [_default_input()], arguments) as inputs:
+        inputs = _without_own_output(inputs, arguments)
+        if arguments.convert:
+            return _convert(inputs, format, arguments)
+        if arguments.trace and is_leader():
+            check_free(arguments.trace, inputs, arguments.overwrite)
+        return _generate(inputs, format, decoding, arguments)
+
+
+def _default_input() -> str | Path:
+    """Standard input if something is piped or redirected into it, and otherwise the sample."""
+    with contextlib.suppress(OSError, ValueError, AttributeError):
+        mode = os.fstat(sys.stdin.fileno()).st_mode
+        if (stat.S_ISFIFO(mode) or stat.S_ISREG(mode)) and sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+            return "-"
+    say("No input was given, so this is the bundled sample.")
+    return defaults.SHORT_SAMPLE
+
+
+def _without_own_output(inputs: list[Input], arguments: argparse.Namespace) -> list[Input]:
+    """A run that writes into the folder it reads must not take its own results for input when it resumes."""
+    if output := arguments.output:
+        if Journal(output, "", "").receipt_path.exists():
+            named = {str(name) for name in arguments.inputs}
+            inputs = [f for f in inputs if f.name in named or not f.path.resolve().is_relative_to(output.resolve())]
+        check_not_input(output, inputs)
+    return inputs
+
+
+def _write(passages: Iterable[Passage], format: str, output: Path | None) -> None:
+    if output:
+        formats.write_file(passages, format, output)
+    elif write := formats.FORMATS[format].write:
+        write(passages, sys.stdout)
+
+
+def _convert(inputs: list[Input], format: str, arguments: argparse.Namespace) -> int:
+    def placed(question: Question, passage: Passage) -> Question:
+        lacking = question.answer is None and formats.FORMATS[format].needs_answers
+        require(not lacking, f"{passage.source}: {format} needs answers, and {question.question[:50]!r} has none")
+        with contextlib.suppress(UserError):
+            if (found := located(question, passage.context)).answer == question.answer:
+                return found
+        return replace(question, answer_start=None)  # a teacher may well put an answer in other words
+
+    if arguments.output:
+        check_free(arguments.output, inputs, arguments.overwrite)
+    rows = answerable(read_all(inputs))
+    passages = list(
+        merge_rows(replace(row, questions=[placed(q, row) for q in row.questions if q.question]) for row in rows)
+    )
+    require(
+        any(passage.questions for passage in passages), f"{inputs[0].name}: there are no questions in it to convert"
+    )
+    _write([replace(p, id=p.id or str(number)) for number, p in enumerate(passages, 1)], format, arguments.output)
+    return 0
+
+
+def _generate(inputs: list[Input], format: str, decoding: dict[str, Any], arguments: argparse.Namespace) -> int:
+    from qg import ranks
+    from qg.corpus_run import CorpusRun
+
+    wanted = {name: getattr(arguments, name) for name in ("questions", "task", "total", "choices", "min_confidence")}
+    models = {
+        "model": arguments.model,
+        "judge": arguments.judge,
+        "template": arguments.template,
+        "precision": arguments.precision or "auto",
+    }
+    with ranks.join(arguments.device) as together, contextlib.ExitStack() as held:
+
+        def load() -> "qg.Generator":
+            generator = qg.Generator(**models, device=str(together.device))
+            task = generator.choose_task(arguments.task, arguments.total, arguments.choices)
+            require(
+                task != "questions" or not formats.FORMATS[format].needs_answers,
+                f"the {format} format needs answers: use --task pairs",
+            )
+            return generator
+
+        journal = None
+        if arguments.output:
+            read = [(file.name, digest(file.path), file.kind, file.column, file.encoding) for file in inputs]
+            journal = Journal(arguments.output, format, fingerprint([read, models, wanted, decoding, format]))
+            together.on_leader(lambda: held.enter_context(journal.open(arguments.overwrite)))
+        run = CorpusRun(inputs, load, wanted | decoding, together, say)
+        rounds = run.rounds(skip=together.on_leader(lambda: journal.chunks if journal else 0))
+        if journal:
+            for chunks in rounds:
+                together.on_leader(lambda: journal.append(chunks))  # noqa: B023
+            together.on_leader(journal.finish)
+        else:
+            _print((passage for chunks in rounds for chunk in chunks for passage in chunk), format)
+        if arguments.trace and run.first:
+            together.on_leader(lambda: _trace(run, decoding, arguments.trace))
+        return MISTAKE if run.bad_records else 0
+
+
+def _print(passages: Iterator[Passage], format: str) -> None:
+    """Only the leader prints, and only once there is something to print; the other ranks just do their share."""
+    if is_leader() and (first := next(passages, None)):
+        _write(itertools.chain([first], passages), format, None)
+    for _ in passages:
+        pass
+
+
+def _trace(run: "CorpusRun", decoding: dict[str, Any], path: Path) -> None:
+    from qg.export.trace_page import as_page
+    from qg.trace import trace
+
+    assert run.first
+    write_text(path, as_page(trace(run.generator, run.first, run.task, decoding)))

@@ -1,0 +1,1 @@
+"""Users' files as passages, passages as prompts, and prompts as training examples."""

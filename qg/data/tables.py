@@ -1,0 +1,72 @@
+"""CSV and TSV as spreadsheets save them: any usual separator, a title above the header, empty rows."""
+
+import csv
+import itertools
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from qg.defaults import MAX_RECORD_CHARACTERS
+from qg.errors import UserError, require
+
+HEADER_WITHIN = 30  # lines
+_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+_NO_SEPARATOR = "\x1f"
+
+
+def protect(cell: str) -> str:
+    """Keep a spreadsheet from running a cell as a formula. `rows` takes the apostrophe off again."""
+    return "'" + cell if _FORMULA.match(cell) else cell
+
+
+def column_key(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.strip().lower())
+
+
+def rows(lines: Iterable[str], known: Collection[str]) -> Iterator[tuple[int, dict[str, str] | UserError]]:
+    """Each row by column name, with its line. The header is the early line that has the most `known` names."""
+    csv.field_size_limit(MAX_RECORD_CHARACTERS)
+    lines = iter(lines)
+    head = list(itertools.islice(lines, HEADER_WITHIN))
+    if not any(line.strip() for line in head):
+        return
+    readings = [
+        (
+            [column_key(cell) for cell in next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])],
+            mark,
+            number,
+        )
+        for number, line in enumerate(head, 1)
+        for mark in ",;\t|"
+    ]
+    header, mark, skipped = max(readings, key=lambda reading: (len(set(reading[0]) & set(known)), len(reading[0])))
+    first = next(line.strip()[:60] for line in head if line.strip())
+    require(
+        set(header) & set(known), f"no column has a usual name (it begins {first!r}): name the text's with --column"
+    )
+    for name in set(header) & set(known):
+        require(header.count(name) == 1, f"line {skipped}: two columns are called {name!r}")
+
+    # With one column there is no separator, and a comma in a row is text.
+    mark = mark if len(header) > 1 else _NO_SEPARATOR
+    reader = csv.reader(
+        itertools.chain(head[skipped:], lines), delimiter=mark, strict=True, skipinitialspace=mark != "\t"
+    )
+    while True:
+        number = skipped + reader.line_num + 1
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            yield number, UserError(f"the row cannot be read ({error}): check its quotation marks")
+            continue
+        if any(cell.strip() for cell in cells[len(header) :]):
+            yield (
+                number,
+                UserError(
+                    f"the row has {len(cells)} cells under {len(header)} columns: quote text that holds {mark!r}"
+                ),
+            )
+        elif any(cell.strip() for cell in cells) and [column_key(cell) for cell in cells] != header:
+            bare = (cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell for cell in cells)
+            yield number, dict(zip(header, itertools.chain(bare, itertools.repeat("")), strict=False))

@@ -1,0 +1,157 @@
+"""A task is the way a model is asked and the way it replies. Training and generation both go through this file."""
+
+import bisect
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from qg.errors import UserError, require
+from qg.text import Span, neighbourhood, sentence_around, sentences, trim
+from qg.tokenizers.spelling import LOST, Speller
+from qg.tokenizers.tokenizer import Tokenizer
+
+SLOVAK_DECODING = {"beams": 20, "length_penalty": 0.3, "no_repeat_ngram": 3, "max_length": 128}
+KOREAN_DECODING = {"beams": 5, "max_length": 100}
+FIELDS = ("context", "left", "answer", "sentence", "right")
+SEPARATOR, HIGHLIGHT = "<sep>", "<hl>"
+
+_FIELD = re.compile(r"\{(\w+)\}")
+_MOST_CHARACTERS_PER_TOKEN = 12
+
+
+@dataclass(frozen=True)
+class Task:
+    """`template` may use {context}; or, round an {answer} or the {sentence} that holds it, {left} and {right}."""
+
+    template: str
+    separator: str | None = None  # between the items of a list: a control token or plain text
+    item: str = "{question}"  # how one item of the output is laid out
+    decoding: dict[str, Any] = field(default_factory=dict)
+    window: int | None = None  # the most source tokens, if fewer than the model can read
+
+    @property
+    def fields(self) -> set[str]:
+        return set(_FIELD.findall(self.template))
+
+    @property
+    def markers(self) -> list[str]:
+        """The control tokens that the task needs."""
+        return list(dict.fromkeys(re.findall(r"<[\w/]+>", f"{self.template} {self.separator}")))
+
+
+class Prompter:
+    """A task and a tokenizer: text in, ids out, and back."""
+
+    def __init__(self, task: Task, speller: Speller, window: int) -> None:
+        self.task, self.speller, self.window = task, speller, min(window, task.window or window)
+        self.tokenizer: Tokenizer = speller.tokenizer
+        for name in sorted(task.fields - set(FIELDS)):
+            raise UserError(f"--template has the unknown field {{{name}}}: use {', '.join(f'{{{f}}}' for f in FIELDS)}")
+        require(task.fields - {"answer"}, "--template must have a place for the text, such as {context}")
+        for marker in task.markers:
+            require(
+                marker in self.tokenizer.controls, f"the template uses {marker}, which is not a token of this model"
+            )
+        self.room = self.window - len(self._render("", (0, 0)))
+        require(self.room >= 8, f"the template leaves no room for text in a window of {self.window} tokens")
+
+    def encode(self, text: str) -> list[int]:
+        return self.tokenizer.encode(self.speller.simplify(text))
+
+    def whole(self, context: str) -> list[int]:
+        return self._render(context, (0, len(context)))
+
+    def around(self, context: str, span: Span, reserve: int = 0) -> list[int]:
+        """The prompt for a span, with as much of the context round it as fits, leaving `reserve` tokens free."""
+        size, window = self.window * _MOST_CHARACTERS_PER_TOKEN, self.window - reserve
+        while True:
+            start, end = neighbourhood(context, span, size)
+            source = self._render(context[start:end], (span[0] - start, span[1] - start))
+            if len(source) <= window:
+                return source
+            require(size > 0, f"the answer is too long for the model's window of {self.window} tokens")
+            size = int(min(size, end - start) * 0.9 * max(0, window) / len(source))
+
+    def pieces(self, context: str) -> list[Span]:
+        """A context cut into spans that each fit the window: at sentences, or inside one that is too long itself."""
+        if len(context) <= self.window * _MOST_CHARACTERS_PER_TOKEN and len(self.whole(context)) <= self.window:
+            return [(0, len(context))]
+        starts = [start for start, _ in sentences(context)]
+        return list(self._pieces(context, starts))
+
+    def _pieces(self, context: str, sentence_starts: list[int]) -> Iterator[Span]:
+        start, size = 0, self.room * 5
+        while start < len(context):
+            end = min(start + size, len(context))
+            if end < len(context):
+                sentence = sentence_starts[bisect.bisect_right(sentence_starts, end) - 1]
+                end = next(cut for cut in (sentence, context.rfind(" ", start, end), end) if cut > start)
+            used = len(self.whole(context[start:end])) - (self.window - self.room)
+            # The next try is sized by how many characters a token held in this one.
+            size = max(
+                1, min(int((end - start) * 0.95 * self.room / max(used, 1)), self.room * _MOST_CHARACTERS_PER_TOKEN)
+            )
+            if used <= self.room or end - start == 1:
+                if context[start:end].strip():
+                    yield trim(context, start, end)
+                start = end
+
+    def _render(self, context: str, span: Span) -> list[int]:
+        fields = self.task.fields
+        sentence = sentence_around(context, span) if "sentence" in fields else span
+        middle = span if "answer" in fields else sentence
+        values = {
+            "context": context.strip(),
+            "answer": context[slice(*span)],
+            "sentence": context[slice(*sentence)],
+            "left": context[: middle[0]].lstrip(),
+            "right": context[middle[1] :].rstrip(),
+        }
+
+        def fill(part: str) -> str:
+            return self.speller.simplify(_FIELD.sub(lambda match: values[match[1]], part))
+
+        return self.tokenizer.frame(self.tokenizer.encode_marked(self.task.template, fill))
+
+    def target(self, items: Sequence[str], end: int) -> list[int]:
+        """What the model should write. A separator closes every item, the last one too."""
+        closing = self.tokenizer.encode_marked(self.task.separator or "")
+        ids = self.tokenizer.frame([id for item in items for id in self.encode(item) + closing])
+        return ids if ids[-1:] == [end] else [*ids, end]
+
+    def parse(self, tokens: Sequence[int], context: str, cut_off: bool = False) -> list[dict[str, str]]:
+        """The items that the model wrote, each with its "question", "answer" or both, spelled as the context spells."""
+        separator = self.tokenizer.controls.get(self.task.separator or SEPARATOR)
+        groups: list[list[int]] = [[]]
+        for token in tokens:
+            if token == separator:
+                groups.append([])
+            else:
+                groups[-1].append(token)
+        texts = [self.tokenizer.decode(group, unknown=LOST) for group in groups]
+        if self.task.separator and separator is None:
+            texts = texts[0].split(self.task.separator)
+        if cut_off and len(texts) > 1:  # the length limit fell inside the last item
+            texts.pop()
+        layout = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+?)", re.escape(self.task.item))
+        texts = [" ".join(self.speller.restore(text, context).split()) for text in texts]
+        only = _FIELD.findall(self.task.item)[0]
+        return [match.groupdict() if (match := re.fullmatch(layout, text)) else {only: text} for text in texts if text]
+
+
+def own_tasks(name: str, layout: str, tokenizer: Tokenizer, window: int) -> dict[str, Task]:
+    """The tasks that train.py teaches under one `--task` name."""
+    joint = "<unused0>" if "<unused0>" in tokenizer.controls else SEPARATOR  # the Korean paper's choice for KoBART
+    marked = f"generate question for: {{answer}} context: {{left}}{HIGHLIGHT} {{answer}}{HIGHLIGHT}{{right}}"
+    paper = f"{{context}}{joint}{{answer}}"
+    tasks = {
+        "questions": Task(
+            f"generate questions: {{context}}{SEPARATOR}", SEPARATOR, decoding=SLOVAK_DECODING, window=window
+        ),
+        "answer-aware": Task(paper if layout == "paper" else marked, decoding=KOREAN_DECODING, window=window),
+        "answers": Task("extract answers: {sentence}", SEPARATOR, "{answer}", {"beams": 3, "max_length": 48}, window),
+    }
+    if name == "post-train":
+        return {name: Task(f"{{context}}{joint}", window=window)}
+    return tasks if name == "pairs" else {name: tasks[name]}

@@ -1,0 +1,20 @@
+"""Default models and stated limits. The limits are set above what users bring, so that a mistake is refused quickly."""
+
+from pathlib import Path
+
+GENERATOR = "google/flan-t5-base"
+JUDGE = "deepset/roberta-base-squad2"
+SAMPLE = Path(__file__).parent / "assets" / "sample.jsonl"  # for train.py
+SHORT_SAMPLE = (
+    Path(__file__).parent / "assets" / "short-sample.jsonl"
+)  # other passages, for generate.py and evaluate.py
+PRECISIONS = ("auto", "fp32", "bf16", "int8")
+GENERATION_TASKS = ("pairs", "questions", "answer-aware")
+
+MAX_BEAMS = 256
+MAX_CHOICES = 6
+MAX_OUTPUT_TOKENS = 1024
+MAX_RECORD_CHARACTERS = 20_000_000  # one paragraph, row or line
+MAX_JSON_DEPTH = 64
+MAX_JSON_CHARACTERS = 1_000_000_000  # a JSON file is read whole; JSON Lines has no limit
+MAX_DOCX_BYTES = 200_000_000  # the unpacked text of a .docx

@@ -1,0 +1,1 @@
+"""Everything that qg writes for people and other programs: quizzes, data sets, reports and pictures."""

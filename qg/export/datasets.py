@@ -1,0 +1,70 @@
+"""Training data: JSON Lines, SQuAD and BEIR. Each is written as a stream, whatever its size."""
+
+import contextlib
+import csv
+import itertools
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TextIO
+
+from qg.errors import require
+from qg.files import writing
+from qg.records import Passage
+
+BEIR_FILES = ("corpus.jsonl", "queries.jsonl", "qrels/train.tsv")
+_LINE_BREAKS = {0x85: "\\u0085", 0x2028: "\\u2028", 0x2029: "\\u2029"}  # legal in JSON, but some readers split at them
+
+
+def json_line(value: Any) -> str:
+    line = json.dumps(value, ensure_ascii=False)
+    return (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
+
+
+def write_jsonl(passages: Iterable[Passage], file: TextIO) -> None:
+    file.writelines(json_line(passage.to_json()) for passage in passages)
+
+
+def write_squad(passages: Iterable[Passage], file: TextIO) -> None:
+    numbers = itertools.count(1)
+    file.write('{"version": "1.1", "data": [\n')
+    for article, (title, group) in enumerate(itertools.groupby(passages, lambda passage: passage.title)):
+        file.write(f'{"," * bool(article)}{{"title": {json.dumps(title, ensure_ascii=False)}, "paragraphs": [\n')
+        for paragraph, passage in enumerate(group):
+            qas = []
+            for q in passage.questions:
+                require(
+                    q.answer_start is not None,
+                    f"{passage.source}: SQuAD needs an answer that is in the context, and {q.question[:50]!r} has none",
+                )
+                answers = [{"text": q.answer, "answer_start": q.answer_start}]
+                qas.append({"id": f"q{next(numbers)}", "question": q.question, "answers": answers})
+            described = {key: value for key, value in passage.to_json().items() if key not in ("questions", "title")}
+            file.write("," * bool(paragraph) + json_line(described | {"qas": qas}))
+        file.write("]}\n")
+    file.write("]}\n")
+
+
+def write_beir(passages: Iterable[Passage], folder: Path) -> None:
+    """Each question is a query whose one relevant document is its passage."""
+    numbers, ids = itertools.count(1), set[str]()
+    with contextlib.ExitStack() as stack:
+        corpus, queries, qrels = (stack.enter_context(writing(folder / name)) for name in BEIR_FILES)
+        judgements = csv.writer(qrels, delimiter="\t", lineterminator="\n")
+        judgements.writerow(["query-id", "corpus-id", "score"])
+        for passage in passages:
+            id = passage.id
+            while id in ids:  # a second passage under one id would take the first one's queries
+                id += f"-{len(ids) + 1}"
+            ids.add(id)
+            corpus.write(
+                json_line(
+                    {"_id": id, "title": passage.title, "text": passage.context, "metadata": {"source": passage.source}}
+                )
+            )
+            for question in passage.questions:
+                query = f"q{next(numbers)}"
+                queries.write(
+                    json_line({"_id": query, "text": question.question, "metadata": {"answer": question.answer}})
+                )
+                judgements.writerow([query, id, 1])

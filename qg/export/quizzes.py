@@ -1,0 +1,148 @@
+"""Quizzes: readable text, a spreadsheet to edit, Moodle's GIFT, Anki cards and a web page.
+
+Each format gives some characters a meaning. Each writer escapes those, so a user's text stays text.
+"""
+
+import csv
+import html
+import itertools
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+from qg.data.tables import protect
+from qg.defaults import MAX_CHOICES
+from qg.export.pages import marked, page
+from qg.records import Passage, Question
+from qg.text import neighbourhood, sentence_around
+
+LONGEST_CELL = 30_000  # Excel cuts a cell off at 32,767 characters
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+
+
+def one_line(text: str) -> str:
+    return _CONTROL.sub("", " ".join(text.split()))  # a terminal would obey control characters
+
+
+def _items(passages: Iterable[Passage]) -> Iterator[tuple[Passage, Question]]:
+    return ((passage, question) for passage in passages for question in passage.questions)
+
+
+def _source_sentence(passage: Passage, question: Question) -> str:
+    """As HTML, with the answer marked."""
+    if question.answer_start is None:
+        return ""
+    return marked(passage.context, sentence_around(passage.context, question.span), question.span)
+
+
+def write_text(passages: Iterable[Passage], file: TextIO) -> None:
+    numbers = itertools.count(1)
+    for passage in (passage for passage in passages if passage.questions):
+        file.write(
+            f"[{one_line(passage.id)}] {textwrap.shorten(one_line(passage.context[:400]), 90, placeholder=' ...')}\n"
+        )
+        for question in passage.questions:
+            file.write(f"{next(numbers):4}. {one_line(question.question)}\n")
+            for letter, choice in zip("abcdefghij", question.choices, strict=False):
+                file.write(f"        {letter}) {one_line(choice)}\n")
+            if question.answer is not None:
+                confidence = "" if question.confidence is None else f"  ({question.confidence:.2f})"
+                file.write(f"      Answer: {one_line(question.answer)}{confidence}\n")
+        file.write("\n")
+        file.flush()
+
+
+def write_csv(passages: Iterable[Passage], file: TextIO) -> None:
+    """One question a row. `generate.py --convert` reads it back."""
+    table = csv.writer(file)
+    wrong_columns = [f"wrong {number}" for number in range(1, MAX_CHOICES)]
+    table.writerow(
+        [
+            "question",
+            "answer",
+            *wrong_columns,
+            "confidence",
+            "answer_start",
+            "context",
+            "passage_id",
+            "title",
+            "source",
+            "judge",
+        ]
+    )
+    for passage, q in _items(passages):
+        context, start = passage.context, q.answer_start
+        if len(context) > LONGEST_CELL and start is not None:
+            first, last = neighbourhood(context, q.span, LONGEST_CELL // 10)
+            context, start = context[first:last], start - first
+        wrong = [choice for choice in q.choices if choice != q.answer]
+        texts = [q.question, q.answer or "", *wrong, *[""] * (len(wrong_columns) - len(wrong))]
+        confidence = "" if q.confidence is None else f"{q.confidence:.4f}"
+        table.writerow(
+            [
+                *map(protect, texts),
+                confidence,
+                start,
+                *map(protect, (context, passage.id, passage.title, passage.source, passage.judge)),
+            ]
+        )
+
+
+def _gift(text: str) -> str:
+    return re.sub(r"[~=#{}:\\]", r"\\\g<0>", one_line(text))
+
+
+def write_gift(passages: Iterable[Passage], file: TextIO) -> None:
+    for number, (passage, question) in enumerate(_items(passages), 1):
+        lines = []
+        for choice in question.choices or filter(None, [question.answer]):
+            right, text = choice == question.answer, _gift(choice)
+            if not question.choices:  # in a typed answer * is a wildcard, and -> would make a matching question
+                text = text.replace("*", r"\\*").replace("->", "-*>")
+            # An answer that begins like a weight or a format gets a real one in front of it.
+            guard = {"%": f"%{100 * right}%", "[": "[plain]" * bool(question.choices)}.get(text[0], "")
+            lines.append(f"{'=' if right else '~'}{guard}{text}")
+        if question.answer_start is not None:
+            lines.append(
+                f"####[plain]{_gift(passage.context[slice(*sentence_around(passage.context, question.span))])}"
+            )
+        file.write(
+            f"::Question {number}::[plain]{_gift(question.question)} {{"
+            + "".join(f"\n{line}" for line in lines)
+            + "\n}\n\n"
+        )
+
+
+def write_anki(passages: Iterable[Passage], file: TextIO) -> None:
+    def field(markup: str) -> str:  # in a <div>, no line can begin like a comment or a formula
+        return f"<div>{one_line(markup)}</div>".translate({ord(c): f"&#{ord(c)};" for c in "[{\\"})
+
+    file.write("#separator:tab\n#html:true\n#columns:Front\tBack\n")
+    for passage, question in _items(passages):
+        options = "".join(f"<li>{html.escape(choice)}</li>" for choice in question.choices)
+        front = html.escape(question.question) + (f"<ol type=a>{options}</ol>" if options else "")
+        back = f"{html.escape(question.answer or '')}<p><small>{_source_sentence(passage, question)}</small></p>"
+        file.write(f"{field(front)}\t{field(back)}\n")
+
+
+def write_html(passages: Iterable[Passage], file: TextIO) -> None:
+    items, key = [], []
+    for number, (passage, question) in enumerate(_items(passages), 1):
+        answer, source = html.escape(question.answer or ""), _source_sentence(passage, question)
+        inputs = [
+            f'<label><input type="radio" name="q{number}" value="{html.escape(choice)}"> {html.escape(choice)}</label>'
+            for choice in question.choices
+        ] or [f'<input type="text" name="q{number}" aria-label="Answer {number}" autocomplete="off">']
+        items.append(
+            f'<li data-answer="{answer}"><fieldset><legend>{html.escape(question.question)}</legend>'
+            f"{''.join(inputs)}</fieldset>"
+            f'<p class="feedback"><b class="verdict"></b> {answer}<br><small>{source}</small></p></li>'
+        )
+        key.append(f"<li><b>{answer}</b><br><small>{source}</small></li>")
+    body = (
+        f'<form id="quiz"><ol>{"".join(items)}</ol><p class="controls"><button>Check answers</button> '
+        '<button type="reset">Start again</button> <button type="button" id="print">Print with key</button> '
+        f'<output id="score"></output></p></form><section id="key"><h2>Answer key</h2><ol>{"".join(key)}</ol></section>'
+    )
+    file.write(page("Quiz", body, script="quiz.js"))

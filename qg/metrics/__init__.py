@@ -1,0 +1,1 @@
+"""One file for each metric. None imports torch except BERTScore."""

@@ -1,0 +1,1 @@
+"""The three families. Each adds embeddings, positions and a head to the shared blocks."""

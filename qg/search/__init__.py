@@ -1,0 +1,1 @@
+"""Beam search and sampling. They know token ids and a step function, and nothing of models or text."""

@@ -1,0 +1,148 @@
+"""A whole run: data and a model go into the loop, and the best model comes out. Post-training is a run before it."""
+
+import contextlib
+import functools
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+
+from qg.checkpoints.checkpoint import Checkpoint
+from qg.data.batches import Plan
+from qg.data.corpus import clean, split_by_article
+from qg.data.objectives import Item, Seq2SeqItems, span_items
+from qg.data.tasks import Prompter
+from qg.data.windows import SpanSettings, fits_window
+from qg.errors import require
+from qg.judge import Judge
+from qg.metrics.spans import span_scores
+from qg.ranks import Ranks
+from qg.records import Passage
+from qg.tokenizers.spelling import Speller
+from qg.training.folder import RunFolder
+from qg.training.loop import autocast, train
+from qg.training.losses import batch_loss, count_targets
+from qg.training.options import Options
+from qg.training.setup import check_spelling, mask_token, prepare, usual_learning_rate
+
+Say = Callable[[str], None]
+POST_TRAINED = "post-train"  # the folder of the first stage, inside the run's
+
+
+@dataclass(frozen=True)
+class Data:
+    training: Sequence[Passage]
+    validation: Sequence[Passage] | None = None  # by default, some articles of the training data
+    augmentation: Sequence[Passage] = ()  # for post-training only
+    fingerprint: str = ""
+
+
+def run(options: Options, data: Data, output: Path, ranks: Ranks, say: Say) -> None:
+    """Train into `output`, or go on with the same run there."""
+    folder = RunFolder(output)
+    identity = options.identity(ranks.count) | {"data": data.fingerprint}
+    with contextlib.ExitStack() as held:
+        if ranks.on_leader(lambda: held.enter_context(folder.claim(identity))):
+            say(f"{output} already holds this run, finished.")
+            return
+        if options.post_train_epochs and options.task != "post-train":
+            first = replace(options, task="post-train", epochs=options.post_train_epochs, post_train_epochs=0)
+            run(first, data, output / POST_TRAINED, ranks, say)
+            options = replace(options, model=str(output / POST_TRAINED))
+        _train_stage(options, data, folder, ranks, say)
+        ranks.on_leader(folder.finish)
+
+
+def _train_stage(options: Options, data: Data, folder: RunFolder, ranks: Ranks, say: Say) -> None:
+    tally: Counter[str] = Counter()
+    training = clean(data.training, options.task, tally)
+    if data.validation is None:
+        training, validation = split_by_article(training)
+    else:
+        validation = clean(data.validation, options.task, tally)
+        require(validation, f"the validation data has no question that --task {options.task} can use")
+    if options.task == "post-train" and options.augmentation:
+        held_out = {passage.context for passage in validation}
+        extra = clean(data.augmentation, options.task, tally)
+        tally["skipped: augmentation about a validation passage"] += sum(
+            len(p.questions) for p in extra if p.context in held_out
+        )
+        training += [passage for passage in extra if passage.context not in held_out]
+
+    checkpoint = prepare(options)
+    check_spelling(checkpoint, training, options)
+    before = tally.total()
+    items = make_items(checkpoint, training, options, tally)
+    used = sum(len(passage.questions) for passage in training) - (tally.total() - before)
+    held_out_items = make_items(checkpoint, validation, options, tally)
+    notes = [f"{count:,} {what}" for what, count in sorted(tally.items()) if count]
+    require(
+        items,
+        f"the data has no question that --task {options.task} can use ({'; '.join(notes) or 'it has no questions'})",
+    )
+    held = sum(len(passage.questions) for passage in validation)
+    say(
+        "\n  ".join(
+            [
+                f"{options.task}: {used:,} questions used, as {len(items):,} examples; {held:,} held out to validate",
+                *notes,
+            ]
+        )
+    )
+
+    options = replace(options, learning_rate=options.learning_rate or usual_learning_rate(checkpoint, options))
+    checkpoint.model.to(ranks.device)
+    plan = Plan(items, options.step_size(ranks.count), options.seed)
+    validate = functools.partial(_validate, checkpoint, validation, held_out_items, options, ranks)
+    train(checkpoint.model, plan, options, ranks, folder, validate, lambda: checkpoint.save(folder.path))
+
+
+def make_items(
+    checkpoint: Checkpoint, passages: Sequence[Passage], options: Options, tally: Counter[str]
+) -> list[Item]:
+    tokenizer = checkpoint.tokenizer
+    if options.task == "span-qa":
+        return [
+            item for p in passages for item in span_items(p, tokenizer, SpanSettings(**checkpoint.card.span), tally)
+        ]
+    speller = Speller(tokenizer)
+    prompters = {name: Prompter(task, speller, checkpoint.model.window) for name, task in checkpoint.card.tasks.items()}
+    maker = Seq2SeqItems(prompters, checkpoint.special_tokens.end, tally)
+    if options.task != "post-train":
+        return [item for passage in passages for item in maker.of(passage)]
+    objectives = [name for name in ("infilling", "spacing") if getattr(options, name)]
+    return [
+        item for p in passages for item in maker.post_training(p, tokenizer.controls[mask_token(tokenizer)], objectives)
+    ]
+
+
+@torch.no_grad()
+def _validate(
+    checkpoint: Checkpoint, passages: list[Passage], items: list[Item], options: Options, ranks: Ranks
+) -> dict[str, float]:
+    """The held-out loss, as one large step with the same corruptions each time; for a judge, EM and F1 too."""
+    if not items:
+        return {}
+    batches = Plan(items, len(items), seed=0).batches(0, ranks.rank, ranks.count, options.batch_size)
+    counts = ranks.sum(count_targets(batches, ranks.device))
+    with autocast(options, ranks.device):
+        loss = sum((batch_loss(checkpoint.model, batch, counts) for batch in batches), counts.new_zeros(()))
+    scores = {"validation_loss": float(ranks.sum(loss))}
+    if options.task == "span-qa":
+        judge = Judge(checkpoint)
+        asked = [
+            (p.context, q)
+            for p in passages
+            for q in p.questions
+            if fits_window(judge.tokenizer, q.question, judge.settings)
+        ]
+        may_abstain = any(question.unanswerable for _, question in asked)
+        shares = ranks.each(
+            lambda: judge.answer((q.question, context) for context, q in asked[ranks.rank :: ranks.count])
+        )
+        answers = [shares[i % ranks.count][i // ranks.count] for i in range(len(asked))]
+        right = [[question.answer, *question.other_answers] if question.answer else [] for _, question in asked]
+        scores |= span_scores([answer.text_if_any if may_abstain else answer.text for answer in answers], right)
+    return scores

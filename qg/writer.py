@@ -1,0 +1,145 @@
+"""A sequence-to-sequence model as a writer of text: prompts in, questions out."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from qg.checkpoints.checkpoint import load
+from qg.data.public import INSTRUCTIONS
+from qg.data.tasks import Prompter
+from qg.errors import UserError, require
+from qg.models.seq2seq import Decoding, Seq2Seq
+from qg.nn.fast import speed_up
+from qg.records import Hypothesis, Question
+from qg.runtime import check_precision, map_batches, pick_device
+from qg.search.beam import Step, beam_search
+from qg.search.options import SearchOptions
+from qg.search.rules import Found
+from qg.search.sample import sample
+from qg.text import Span, occurrences, spread, words
+from qg.tokenizers.spelling import Speller
+
+# One worker's batch. Matrix products need this many rows to run at full speed, and more only costs memory.
+BATCH_BEAMS = 160
+BATCH_TOKENS = 6000
+RETURNS = 5  # the Slovak paper's number of returned sequences
+
+
+class Writer:
+    def __init__(self, model: str | os.PathLike[str], precision: str, device: str | None) -> None:
+        self.name, self.device = str(model), pick_device(device)
+        check_precision(precision, self.device)
+        checkpoint = load(model, Seq2Seq)
+        assert isinstance(checkpoint.model, Seq2Seq)
+        self.model, self.tokenizer, self.special = checkpoint.model, checkpoint.tokenizer, checkpoint.special_tokens
+        self.tasks = dict(checkpoint.card.tasks or INSTRUCTIONS)
+        self.default_task = checkpoint.card.default_task or "pairs"
+        self.speller = Speller(self.tokenizer)
+        speed_up(self.model, precision, self.device)
+
+    def prompter(self, task: str) -> Prompter:
+        known = ", ".join(self.tasks)
+        require(
+            task in self.tasks, f"{self.name} was trained for {known}, not {task}: change --task, or give --template"
+        )
+        return Prompter(self.tasks[task], self.speller, self.model.window)
+
+    def options(self, task: str, decoding: dict[str, Any], returns: int = 1) -> SearchOptions:
+        """A task's own decoding, with the user's changes. Asking for beams turns a task's sampling off."""
+        own = {
+            key: value
+            for key, value in self.tasks[task].decoding.items()
+            if "beams" not in decoding or "top_" not in key
+        }
+        options = SearchOptions(**own | decoding)
+        return replace(
+            options, returns=decoding.get("returns") or (returns if options.samples else min(returns, options.beams))
+        )
+
+    def search(
+        self, sources: Sequence[list[int]], options: SearchOptions, watch: Callable[[Step], None] | None = None
+    ) -> list[list[Found]]:
+        for source in sources:
+            require(source, "a prompt is empty")
+            require(
+                len(source) <= self.model.window,
+                f"a prompt has {len(source)} tokens, and {self.name} reads {self.model.window}",
+            )
+        require(
+            options.max_length <= self.model.longest_target,
+            f"--max-length is over {self.name}'s {self.model.longest_target}",
+        )
+
+        def run(batch: list[list[int]]) -> list[list[Found]]:
+            decoder = Decoding(self.model, batch)
+            if options.samples:
+                return sample(decoder, options, self.special, names=[str(source) for source in batch])
+            return beam_search(decoder, options, self.special, watch)
+
+        rows = options.returns if options.samples else options.beams
+        return map_batches(run, sources, len, self.device, max(1, BATCH_BEAMS // rows), BATCH_TOKENS)
+
+    def complete(self, prompts: Sequence[str], options: SearchOptions, markup: bool) -> list[list[Hypothesis]]:
+        encode = self.tokenizer.encode_marked if markup else self.tokenizer.encode
+        found = self.search([self.tokenizer.frame(encode(prompt)) for prompt in prompts], options)
+        return [[Hypothesis(self.tokenizer.decode(ids), score, tuple(ids)) for ids, score in best] for best in found]
+
+    def write(
+        self, task: str, places: Sequence[tuple[str, Span | None]], options: SearchOptions
+    ) -> list[list[dict[str, str]]]:
+        """For each context, or span of one, the items of all its hypotheses, best first."""
+        prompter = self.prompter(task)
+        found = self.search(
+            [prompter.around(text, span) if span else prompter.whole(text) for text, span in places], options
+        )
+        limit = options.max_length - 1
+        return [
+            [item for ids, _ in best for item in prompter.parse(ids, _near(text, span), cut_off=len(ids) == limit)]
+            for (text, span), best in zip(places, found, strict=True)
+        ]
+
+    def questions_about(self, contexts: Sequence[str], count: int, decoding: dict[str, Any]) -> list[list[Question]]:
+        """Megela et al.: for each context, the first `count` different questions in the best hypotheses."""
+        prompter = self.prompter("questions")
+        options = self.options("questions", decoding, max(count, RETURNS))
+        # The pieces of a long context take turns. With more pieces than questions, those asked are spread evenly.
+        pieces = [
+            [all_pieces[i] for i in spread(len(all_pieces), count)] for all_pieces in map(prompter.pieces, contexts)
+        ]
+        places = [(text[start:end], None) for text, spans in zip(contexts, pieces, strict=True) for start, end in spans]
+        written = iter(self.write("questions", places, options))
+        results = []
+        for text, spans in zip(contexts, pieces, strict=True):
+            lists = [_different(_question(item, text, span) for item in next(written)) for span in spans]
+            turns = sorted((turn, piece) for piece, found in enumerate(lists) for turn in range(len(found)))
+            results.append(_different(lists[piece][turn] for turn, piece in turns)[:count])
+        return results
+
+    def questions_for(self, answers: Sequence[tuple[str, Span]], decoding: dict[str, Any]) -> list[str]:
+        """Park et al.: one question for each span of a context."""
+        written = self.write("answer-aware", answers, self.options("answer-aware", decoding))
+        return [items[0]["question"] if items else "" for items in written]
+
+    def check_script(self, text: str) -> None:
+        if script := self.speller.unreadable_script(text):
+            raise UserError(f"{self.name} cannot read {script} text: choose a model that can with --model")
+
+
+def _near(text: str, span: Span | None, reach: int = 8000) -> str:
+    return text[max(0, span[0] - reach) : span[1] + reach] if span else text
+
+
+def _question(item: dict[str, str], context: str, piece: Span) -> Question:
+    """Some models write an answer beside each question. It is kept if it is a span of the text."""
+    if "answer" in item and (places := occurrences(context[slice(*piece)], item["answer"])):
+        start = piece[0] + places[0]
+        return Question(item["question"], context[start : start + len(item["answer"])], start)
+    return Question(item["question"])
+
+
+def _different(questions: Iterable[Question]) -> list[Question]:
+    seen: dict[str, Question] = {}
+    for question in questions:
+        seen.setdefault(" ".join(words(question.question)), question)
+    return list(seen.values())

@@ -1,0 +1,110 @@
+import csv
+import html
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qg.data.inputs import Input, read_all
+from qg.data.layouts import shuffled_choices
+from qg.export.formats import write_file
+from qg.export.quizzes import one_line
+from qg.records import Passage, Question
+from tests.conftest import TEXT, read_lines
+from tests.oracles.texts import AWKWARD
+
+CHOICES = shuffled_choices("When was Curie born?", "1867", ["1891", "=1+1", "{~=#:} <b>"])
+QUIZ = [
+    Passage(
+        TEXT,
+        [
+            Question("Where was Curie born?", "Warsaw", 24, 0.9),
+            Question("When was Curie born?", "1867", 34, 0.8, choices=CHOICES),
+        ],
+        "a",
+    ),
+    Passage(f"=Look: {AWKWARD} ends.", [Question(f"={AWKWARD}?", AWKWARD, 7, 0.7)], 'b\t"1"', "<i>title</i>"),
+]
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(name, format, passages=QUIZ):
+        write_file(passages, format, tmp_path / name)
+        return tmp_path / name
+
+    return write
+
+
+def essentials(passages):
+    return [(p.context, q.question, q.answer, q.answer_start) for p in passages for q in p.questions]
+
+
+@pytest.mark.parametrize(("name", "format"), [("a.jsonl", "jsonl"), ("a.json", "squad"), ("a.csv", "csv")])
+@given(st.text("'=+-@\t\",;\n a\u2028é", min_size=1, max_size=8).filter(lambda text: text == text.strip()))
+def test_data_formats_are_read_back(name, format, written, text):
+    passages = [*QUIZ, Passage(f"{text} x", [Question(text, text, 0)], "c")]
+    assert essentials(read_all([Input(written(name, format, passages), name)])) == essentials(passages)
+
+
+def test_no_spreadsheet_cell_is_a_formula(written):
+    with written("a.csv", "csv").open(encoding="utf-8-sig", newline="") as file:
+        cells = [cell for row in csv.reader(file) for cell in row]
+    assert "'=1+1" in cells and not any(cell.startswith(tuple("=+-@\t")) for cell in cells)
+
+
+def test_gift_is_read_by_an_independent_parser(written, gift_parser):
+    short, multiple, awkward = gift_parser(written("a.gift", "gift"))
+    assert (short["type"], short["stem"]["text"], short["choices"][0]["text"]["text"]) == (
+        "Short",
+        "Where was Curie born?",
+        "Warsaw",
+    )
+    assert multiple["type"] == "MC" and [(c["text"]["text"], c["isCorrect"]) for c in multiple["choices"]] == [
+        (c, c == "1867") for c in CHOICES
+    ]
+    assert awkward["stem"] == {"format": "plain", "text": one_line(f"={AWKWARD}?")}
+    assert [choice["text"]["text"] for choice in awkward["choices"]] == [one_line(AWKWARD)]
+
+
+def test_beir_is_read_by_its_own_loader(written):
+    loader = pytest.importorskip("beir.datasets.data_loader", reason="beir is not installed: see docs/development.md")
+    corpus, queries, qrels = loader.GenericDataLoader(
+        str(written("set", "beir", [*QUIZ, Passage("Twin.", [Question("Who?")], "a")]))
+    ).load("train")
+    found = [(corpus[document]["text"], queries[query]) for query, documents in qrels.items() for document in documents]
+    assert found == [(context, question) for context, question, _, _ in essentials(QUIZ)] + [("Twin.", "Who?")]
+
+
+def test_anki_cards_have_two_fields_of_escaped_text(written):
+    lines = [line for line in written("a.anki", "anki").read_text().splitlines() if not line.startswith("#")]
+    cards = list(csv.reader(lines, delimiter="\t"))
+    assert [len(card) for card in cards] == [2, 2, 2] and "<script" not in "".join(lines)
+    assert html.unescape(re.sub("<[^>]+>", "", cards[2][0])) == one_line(f"={AWKWARD}?")
+
+
+def test_text_carries_no_terminal_codes(written):
+    assert (
+        written("a.txt", "text", [Passage("a\x1b[2J", [Question("b\x1b]0;c\x07?")], "1")]).read_text()
+        == "[1] a[2J\n   1. b]0;c?\n\n"
+    )
+
+
+def test_an_edited_csv_converts_without_a_model(written, cli, tmp_path):
+    with written("a.csv", "csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.reader(file))
+    rows[1][:2] = ["Where did Curie study?", "Paris"]
+    rows[3][1] = "in other words"
+    with (tmp_path / "edited.csv").open("w", newline="") as file:
+        csv.writer(file, delimiter=";").writerows([["Week 3"], *rows, [], ["A question of my own?", "Yes"]])
+    cli("generate", tmp_path / "edited.csv", "--convert", "--output", tmp_path / "b.jsonl", "--model", "unused").ok()
+    first, second, third = (line["questions"] for line in read_lines(tmp_path / "b.jsonl"))
+    assert (first[0]["answer_start"], tuple(first[1]["choices"])) == (TEXT.index("Paris"), CHOICES)
+    assert (second[0]["answer"], second[0]["answer_start"], third[0]["answer"]) == ("in other words", None, "Yes")
+    assert cli("generate", tmp_path / "edited.csv", "--convert", "--format", "gift").ok().count("::Question") == 4
+    assert (
+        "needs an answer that is in the context"
+        in cli("generate", tmp_path / "edited.csv", "--convert", "--output", tmp_path / "b.json").mistake
+    )
+    assert not (tmp_path / "b.json").exists()

@@ -1,0 +1,128 @@
+import itertools
+
+import pytest
+
+import qg
+from qg import defaults
+from qg.data.faults import fault, gives_away, same_answer, same_wording
+from qg.data.inputs import Input, read_all
+from qg.data.spotting import figure_kind, spots
+from qg.text import overlap
+from tests.conftest import FLAN, TEXT
+
+SAMPLE = [passage.context for passage in read_all([Input(defaults.SAMPLE, "")])]
+
+
+@pytest.fixture(scope="module")
+def generator():
+    return qg.Generator()
+
+
+def test_pairs_are_exact_confident_and_different(generator):
+    (passage,) = generator.generate([SAMPLE[2]], questions=4)
+    assert len(passage.questions) == 4 and passage.judge == defaults.JUDGE
+    for question, answer in zip(
+        passage.questions, generator.judge.answer((q.question, passage.context) for q in passage.questions), strict=True
+    ):
+        assert (
+            passage.context[question.answer_start :].startswith(question.answer)
+            and question.answer not in question.question
+        )
+        assert answer.text == question.answer and question.confidence >= 0.5
+    assert not any(overlap(a.span, b.span) for a, b in itertools.combinations(passage.questions, 2))
+
+
+def test_a_thin_text_is_not_padded_and_the_user_is_told(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("Ľubomír Šťastný moved to Žilina.")
+    outcome = cli("generate", tmp_path / "a.txt", "--format=jsonl")
+    questions = outcome.lines[0]["questions"]
+    assert 1 <= len(questions) <= 2 and f"{len(questions)} of 5" in outcome.err
+    assert any("Ľubomír Šťastný" in q["question"] and q["answer"] == "Žilina" for q in questions)
+
+
+def test_a_total_is_spread_over_the_document_with_work_in_proportion(generator, monkeypatch):
+    written, search = [], generator.writer.search
+    monkeypatch.setattr(
+        generator.writer, "search", lambda sources, *rest: written.extend(sources) or search(sources, *rest)
+    )
+    passages = generator.generate([text for text in SAMPLE[:9] for _ in range(30)], total=3)
+    assert [sum(len(p.questions) for p in passages[at : at + 90]) for at in (0, 90, 180)] == [1, 1, 1]
+    assert len(written) <= 24
+
+
+def test_a_model_that_takes_no_answers_gives_pairs_too():
+    generator = qg.Generator(FLAN, template="Generate a question about this paragraph: {context}")
+    questions = generator.generate(TEXT, questions=2, task="pairs", beams=4)[0].questions
+    assert questions and all(TEXT[q.answer_start :].startswith(q.answer) for q in questions)
+
+
+def test_wrong_options_are_of_the_answers_kind(generator):
+    def asked(index, answer):
+        return qg.Passage(SAMPLE[index], [qg.Question("", answer)])
+
+    document = [
+        asked(3, "1944"),
+        asked(10, "Wilhelm Steinitz"),
+        asked(9, "William Harvey"),
+        asked(8, "Charles Babbage"),
+        asked(5, "384,400 kilometres"),
+    ]
+    year, person, _, _, distance = (
+        p.questions[0] for p in generator.generate(document, task="answer-aware", choices=3)
+    )
+    assert (
+        len(year.choices) == 3
+        and "1944" in year.choices
+        and all(figure_kind(choice) == "year" for choice in year.choices)
+    )
+    people = {
+        "Wilhelm Steinitz",
+        "Garry Kasparov",
+        "William Harvey",
+        "Charles Babbage",
+        "Ada Lovelace",
+        "Lord Byron",
+        "Ernst Chain",
+        "Howard Florey",
+        "Alexander Fleming",
+    }
+    assert len(person.choices) == 3 and set(person.choices) <= people
+    assert distance.choices == ()  # the document has no other distance
+
+
+@pytest.mark.parametrize(
+    ("question", "reason"),
+    [
+        ("When did Marie Curie move to Paris with her husband?", None),
+        ("When did she move to Paris?", "pronoun"),
+        ("Who discovered these elements?", "pronoun"),
+        ("Which city is mentioned in the passage?", "speaks of the passage"),
+        ("Was Curie born in Warsaw?", "not one open question"),
+        ("Curie was born in Warsaw.", "not one open question"),
+        ("What happened?", "vague"),
+        ("When did Curie move to London?", "the passage does not"),
+    ],
+)
+def test_faults(question, reason):
+    found = fault(question, TEXT, english=True)
+    assert found is None if reason is None else reason in found
+
+
+def test_repeats():
+    assert same_wording("Where was Marie Curie born?", "Where is Marie Curie born?") and not same_wording(
+        "Where was Curie born?", "When was Curie born?"
+    )
+    assert same_answer("Curie", "Marie Curie") and not same_answer("Pierre Curie", "Marie Curie")
+    assert gives_away("What are the tides?", "tides") and not gives_away("What is art?", "Sparta")
+
+
+def test_spots():
+    text = "On 3 May 1921 the Bank of England lent $4 million to Ada Byron for a steam engine."
+    found = {text[slice(*span)]: kind for span, kind in spots(text, (0, len(text)))}
+    assert found == {
+        "3 May 1921": "date",
+        "Bank of England": "name",
+        "$4 million": "number $",
+        "Ada Byron": "name",
+        "steam engine": "phrase",
+    }

@@ -1,0 +1,6 @@
+"""The same as `qg train`; see --help."""
+
+from qg.cli.main import main
+
+if __name__ == "__main__":
+    raise SystemExit(main("train"))
