@@ -1,5 +1,6 @@
 """Where and how a model runs: the device, the precision, and batches shared between workers."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -54,14 +55,9 @@ def map_batches(
     most_items: int,
     most_tokens: int,
 ) -> list[Result]:
-    """Run `function` on batches of items of like length, and give its results in the items' order.
-
-    On a CPU, several workers with a batch each beat one worker on all cores: a decoding step is many small
-    operations, and threads that share one spend their time waiting for each other.
-    """
-    threads = torch.get_num_threads()
-    workers, factor = (min(threads, MAX_WORKERS), 1) if device.type == "cpu" else (1, GPU_BATCH_FACTOR)
-    batches = _cut([length(item) for item in items], most_items * factor, most_tokens * factor, workers)
+    """Run `function` on batches of items of like length, and give its results in the items' order."""
+    factor = 1 if device.type == "cpu" else GPU_BATCH_FACTOR
+    batches = _cut([length(item) for item in items], most_items * factor, most_tokens * factor, _workers(device))
 
     @torch.inference_mode()
     def run(batch: list[int]) -> list[Result]:
@@ -72,20 +68,30 @@ def map_batches(
         # Outside the handler, whose traceback holds the failed batch's tensors.
         return run(batch[: len(batch) // 2]) + run(batch[len(batch) // 2 :])
 
-    workers = min(workers, len(batches))
-    if workers <= 1:
-        outputs = [run(batch) for batch in batches]
-    else:
-        pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,))
-        try:
-            outputs = list(pool.map(run, batches))
-        finally:
-            pool.shutdown(cancel_futures=True)
-            torch.set_num_threads(threads)
-    results = {
-        i: result for b, output in zip(batches, outputs, strict=True) for i, result in zip(b, output, strict=True)
-    }
+    outputs = on_workers(run, batches, device)
+    results = dict(zip(itertools.chain(*batches), itertools.chain(*outputs), strict=True))
     return [results[i] for i in range(len(items))]
+
+
+def on_workers(function: Callable[[Item], Result], jobs: Sequence[Item], device: torch.device) -> list[Result]:
+    """Divide the cores between a few workers, and the jobs too.
+
+    On a CPU that beats one worker on all cores: a decoding step is many small operations, and threads that share one
+    spend their time waiting for each other.
+    """
+    threads, workers = torch.get_num_threads(), min(_workers(device), len(jobs))
+    if workers <= 1:
+        return [function(job) for job in jobs]
+    pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,))
+    try:
+        return list(pool.map(function, jobs))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
+
+
+def _workers(device: torch.device) -> int:
+    return min(torch.get_num_threads(), MAX_WORKERS) if device.type == "cpu" else 1
 
 
 def _use_threads(count: int) -> None:

@@ -52,7 +52,9 @@ def pair(tmp_path_factory):
             text = shared(
                 "kobart/tokenizer.original.json" if "original" in kind else "kobart/tokenizer.json"
             ).read_text()
-        return Tokenizer(json.loads(text)), tokenizers.Tokenizer.from_str(text)
+        reference = tokenizers.Tokenizer.from_str(text)
+        reference.no_truncation()  # KoBART's file asks for it, and qg never cuts text short
+        return Tokenizer(json.loads(text)), reference
 
     return make
 
@@ -82,7 +84,8 @@ def test_offsets_equal_the_reference(kind, pair):
         found, expected = ours.encode_with_offsets(text), theirs.encode(text, add_special_tokens=False)
         assert found.ids == expected.ids
         for (a, b), (c, d), token in zip(found.spans, expected.offsets, expected.tokens, strict=True):
-            assert text[a:b] == text[c:d].strip() or token == "▁"  # the reference gives a lone mark the next character
+            # The reference gives a lone mark the next character.
+            assert text[a:b].strip("\u200b") == text[c:d].strip() or token == "▁"
 
 
 # The reference has Unicode tables of its own, so characters that are new to either side are left out.

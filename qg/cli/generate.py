@@ -85,7 +85,9 @@ def parser() -> Parser:
 def main(argv: Sequence[str]) -> int:
     arguments = parser().parse_intermixed_args(argv)
     decoding = {name: value for name in DECODING if (value := getattr(arguments, name)) is not None}
-    replace(SearchOptions(max_length=defaults.MAX_OUTPUT_TOKENS), **decoding)  # refuse bad values before loading anything
+    replace(
+        SearchOptions(max_length=defaults.MAX_OUTPUT_TOKENS), **decoding
+    )  # refuse bad values before loading anything
     format = formats.choose(arguments.format, arguments.output)
     with inputs_of(arguments.inputs or [_default_input()], arguments) as inputs:
         inputs = _without_own_output(inputs, arguments)

@@ -9,7 +9,7 @@ from qg.data.tasks import KOREAN_DECODING, SEPARATOR, SLOVAK_DECODING, Task
 INSTRUCTIONS = {
     "questions": Task("Generate a question about this paragraph: {context}", decoding=SLOVAK_DECODING),
     "answer-aware": Task(
-        "Generate a question from the following passage that has the answer: {answer} Passage: {sentence} Question:",
+        "{sentence} What is a question that would give the following answer? Answer: {answer}; Question:",
         decoding=KOREAN_DECODING,
     ),
 }

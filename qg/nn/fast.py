@@ -14,10 +14,10 @@ from torch import Tensor, nn
 from qg.errors import require
 from qg.nn.largest import largest
 from qg.nn.layers import Linear
-from qg.runtime import has_bf16
+from qg.runtime import has_bf16, on_workers
 
 TYPICAL_ROWS = 128  # oneDNN chooses its weight layout for about this many input rows
-LEADERS = 12  # tokens per beam whose logits are computed exactly
+LEADERS = 16  # tokens per beam whose logits are computed exactly
 
 
 class CastLinear(nn.Module):
@@ -43,62 +43,107 @@ class PackedLinear(nn.Module):
         return torch.ops.mkldnn._linear_pointwise.default(x.to(self.dtype), self.packed, self.bias, "none", [], "")
 
 
+class HalfLinear(nn.Module):
+    """Weights stored in fp16, arithmetic in fp32. With few rows a product's time is that of reading the weights."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.packed = torch.ops.quantized.linear_prepack_fp16(weight.contiguous(), bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.ops.quantized.linear_dynamic_fp16.default(x, self.packed)
+
+
 class Int8Linear(nn.Module):
     """Weights and inputs rounded to bytes, each row on a scale of its own."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None, levels: int) -> None:
         super().__init__()
         self.bias = bias
-        self.scales = weight.abs().amax(dim=1).clamp(min=1e-12) / levels
+        self.scales = _largest_size(weight)[:, 0] / levels
+        rounded = (weight / self.scales[:, None]).round_()
+        self.packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), [TYPICAL_ROWS, weight.shape[1]])
+        # The kernel takes unsigned inputs, so 128 is added to them, and this takes it out of the product again.
+        self.shift = -128 * rounded.sum(dim=1) * self.scales
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
-        rounded = (weight / self.scales[:, None]).round_().to(torch.int8)
-        self.packed = torch.ops.onednn.qlinear_prepack(rounded, [TYPICAL_ROWS, weight.shape[1]])
+        self.middle = torch.tensor(128.5)  # the half makes the conversion round instead of cut
 
     def forward(self, x: Tensor) -> Tensor:
-        scale = x.abs().amax(dim=1, keepdim=True).clamp_(min=1e-12).div_(127)  # (rows, 1)
-        rounded = (x / scale).add_(128.5).to(torch.uint8)
+        scale = _largest_size(x).div_(127)  # (rows, 1)
+        rounded = torch.addcdiv(self.middle, x, scale).to(torch.uint8)
         product = torch.ops.onednn.qlinear_pointwise.default(
-            rounded, 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
-        ).mul_(scale)
-        return product if self.bias is None else product.add_(self.bias)
+            rounded, 1.0, 0, self.packed, self.scales, self.zeros, self.shift, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return product.mul_(scale) if self.bias is None else torch.addcmul(self.bias, product, scale, out=product)
+
+
+def _largest_size(x: Tensor) -> Tensor:
+    return torch.maximum(x.amax(dim=1, keepdim=True), -x.amin(dim=1, keepdim=True)).clamp_(min=1e-12)
 
 
 class RescoredHead(nn.Module):
-    """The output projection: rough logits for the whole vocabulary, then exact ones for the few that matter."""
+    """The output projection: rough logits for the whole vocabulary, then exact ones for the few that matter.
 
-    def __init__(self, exact: Linear, rough: nn.Module) -> None:
+    Each row of logits comes out shifted by a constant, which a softmax does not see.
+    """
+
+    def __init__(self, exact: Linear, precision: str) -> None:
         super().__init__()
-        self.exact, self.rough = exact, rough
+        self.exact = exact
+        # T5's head meets a few huge inputs with columns that hardly vary, and those would use up all of a byte's
+        # range. Centring each column and moving its spread into the input makes the rough logits ten times closer.
+        some = exact.weight[:: len(exact.weight) // 2000 + 1]
+        self.mean, self.spread = some.mean(dim=0), some.std(dim=0).clamp(min=1e-6)
+        self.rough = _swap((exact.weight - self.mean).div_(self.spread), exact.bias, precision)
 
     def forward(self, x: Tensor) -> Tensor:
-        logits = self.rough(x).float()
+        logits = self.rough(x * self.spread).float()
         leaders = largest(logits[:, None], LEADERS)[2]  # (rows, LEADERS)
-        exact = (F.embedding(leaders, self.exact.weight) * x[:, None]).sum(dim=2)
+        exact = (F.embedding(leaders, self.exact.weight).sub_(self.mean) @ x[:, :, None])[:, :, 0]
         return logits.scatter_(1, leaders, exact if self.exact.bias is None else exact + self.exact.bias[leaders])
 
 
-@torch.no_grad()
 def speed_up(model: nn.Module, precision: str, device: torch.device) -> None:
-    """Make a model ready for inference. The running sum and the norms stay in fp32 at every precision."""
+    """Make a model ready for inference. The running sum and the norms stay in fp32 at every precision.
+
+    "auto" is bf16 where the processor has it, and otherwise the fastest layers that give nearly fp32's numbers.
+    """
     model.eval().requires_grad_(False).to(device)
-    if precision == "auto":
-        precision = "bf16" if has_bf16(device) else "fp32"
-    for name in [name for name, module in model.named_modules() if isinstance(module, Linear)]:
+    body = head = precision
+    if precision == "auto" and has_bf16(device):
+        body = head = "bf16"
+    elif precision == "auto":
+        body = "half" if device.type == "cpu" and _halves() else "fp32"
+        head = "int8" if body == "half" and _int8_levels() else "fp32"
+
+    def replace(name: str) -> None:
         layer = model.get_submodule(name)
         assert isinstance(layer, Linear)
-        if name == "head" and precision != "fp32":
-            model.set_submodule(name, RescoredHead(layer, _swap(layer, precision)))
-        elif name != "span_head":  # two outputs: nothing to gain
-            model.set_submodule(name, _swap(layer, precision))
+        rescored = name == "head" and head != "fp32"
+        model.set_submodule(name, RescoredHead(layer, head) if rescored else _swap(layer.weight, layer.bias, body))
+
+    # A span head has two outputs: there is nothing to gain.
+    names = [name for name, module in model.named_modules() if isinstance(module, Linear) and name != "span_head"]
+    on_workers(replace, names[::-1], device)
 
 
-def _swap(layer: Linear, precision: str) -> nn.Module:
+def _swap(weight: Tensor, bias: Tensor | None, precision: str) -> nn.Module:
+    weight, bias = weight.data, None if bias is None else bias.data
+    if precision == "half":
+        return HalfLinear(weight, bias)
     if precision == "int8":
         require(_int8_levels(), "--precision int8 needs oneDNN kernels that this torch build lacks: use auto")
-        return Int8Linear(layer.weight.data, layer.bias, _int8_levels())
+        return Int8Linear(weight, bias, _int8_levels())
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-    weight, bias = layer.weight.data.to(dtype), None if layer.bias is None else layer.bias.data.to(dtype)
-    return (PackedLinear if weight.is_cpu and _packs(dtype) else CastLinear)(weight, bias)
+    layout = PackedLinear if weight.is_cpu and _packs(dtype) else CastLinear
+    return layout(weight.to(dtype), None if bias is None else bias.to(dtype))
+
+
+@functools.cache
+def _halves() -> bool:
+    """FBGEMM's kernel, which is fast on x86 processors from AVX2 on."""
+    x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return x86 and _works(lambda weight: HalfLinear(weight, None))
 
 
 @functools.cache

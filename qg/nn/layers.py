@@ -44,9 +44,8 @@ class Norm(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if self.bias is not None:
-            return F.layer_norm(x, self.weight.shape, self.weight, self.bias, self.epsilon)
-        mean_square = torch.linalg.vector_norm(x, dim=-1, keepdim=True).square() / x.shape[-1]
-        return x * torch.rsqrt(mean_square + self.epsilon) * self.weight
+            return F.layer_norm(x, x.shape[-1:], self.weight, self.bias, self.epsilon)
+        return F.rms_norm(x, x.shape[-1:], self.weight, self.epsilon)  # x / √(mean(x²) + ε) × weight
 
 
 def dropout(x: Tensor, rate: float, training: bool) -> Tensor:

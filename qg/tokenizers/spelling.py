@@ -72,7 +72,7 @@ class Speller:
             return None
         found = [word for start, end in word_spans(text[:4000]) if not (word := text[start:end]).isascii()]
         # A model that knows a script needs far less than a token per letter, and about one per syllable or ideograph.
-        affordable = sum(1.5 if unicodedata.east_asian_width(c) == "W" else 0.9 for c in "".join(found))
+        affordable = sum(1.5 if unicodedata.east_asian_width(c) == "W" else 0.75 for c in "".join(found))
         readable = (
             self.missing_letters(found)[1] < 0.3 and len(self.tokenizer.encode(" ".join(found))) <= affordable + 3
         )
