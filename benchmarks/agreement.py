@@ -57,7 +57,7 @@ def main() -> None:
         equal = sum(a == b for a, b in zip(ours["output"], theirs["output"], strict=True))
         rows.append([model, f"{equal} of {len(ours['output'])}", theirs["seconds"] / ours["seconds"]])
     print_table(["Model", "All five hypotheses equal", "× transformers fp32"], rows)
-    judge_table([("transformers", "fp32"), ("qg", "fp32")])
+    judge_table([("transformers", "fp32"), ("qg", "auto")])
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from qg.ranks import Ranks
 from qg.records import Passage
 from qg.runtime import GPU_BATCH_FACTOR
 
-CHUNK_PASSAGES = 32
+CHUNK_PASSAGES = {"questions": 32, "answer-aware": 32, "pairs": 8}  # enough to fill the batches
 CHUNK_CHARACTERS = 1_000_000
 SHORTFALLS_NAMED = 3
 
@@ -52,8 +52,8 @@ class CorpusRun:
         """The results of one chunk from each rank at a time, in input order, after the first `skip` chunks."""
         chunks = self._chunks()
         waiting: list[list[Passage]] = []
-        total = sum(len(chunk) for chunk in self._chunks()) if self.ranks.leads else 0
-        with tqdm(total=total, unit="passage", delay=3, disable=not self.ranks.leads or total <= 1, smoothing=0) as bar:
+        sizes = [len(chunk) for chunk in self._chunks()] if self.ranks.leads else []
+        with tqdm(total=sum(sizes), unit="passage", delay=3, disable=len(sizes) <= 1, smoothing=0) as bar:
             for chunk in itertools.islice(chunks, skip):  # done before; its bad records still count
                 self._report([str(record) for record in self._checked(chunk) if isinstance(record, UserError)])
                 bar.initial = bar.n = bar.last_print_n = bar.n + len(chunk)
@@ -75,7 +75,9 @@ class CorpusRun:
     def _chunks(self) -> Iterator[list[Record]]:
         """A document that is one quiz is one chunk. Passages without an id are numbered through the whole input."""
         numbers = itertools.count(1)
-        most = CHUNK_PASSAGES * (GPU_BATCH_FACTOR if self.ranks.device.type == "cuda" else 1)
+        most = CHUNK_PASSAGES[self.request["task"] or "pairs"] * (
+            GPU_BATCH_FACTOR if self.ranks.device.type == "cuda" else 1
+        )
         whole = self.request["total"] or self.request["choices"]
         chunk: list[Record] = []
         size = 0

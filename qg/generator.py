@@ -10,9 +10,9 @@ from qg import defaults
 from qg.choices import ChoiceMaker
 from qg.data.layouts import located
 from qg.data.public import INSTRUCTIONS
-from qg.errors import require
+from qg.errors import UserError, require
 from qg.judge import Judge
-from qg.pairs import MIN_CONFIDENCE, PairMaker
+from qg.pairs import PairMaker
 from qg.records import Hypothesis, Passage, Question
 from qg.search.options import SearchOptions
 from qg.tokenizers.spelling import LOST
@@ -67,7 +67,7 @@ class Generator:
         task: str | None = None,
         total: int | None = None,
         choices: int | None = None,
-        min_confidence: float = MIN_CONFIDENCE,
+        min_confidence: float = defaults.MIN_CONFIDENCE,
         **decoding: Any,
     ) -> list[Passage]:
         """Each text with up to `questions` questions, in the texts' order.
@@ -82,10 +82,16 @@ class Generator:
             choices is None or 2 <= choices <= defaults.MAX_CHOICES,
             f"--choices must be from 2 to {defaults.MAX_CHOICES}",
         )
+        require(0 <= min_confidence <= 1, "--min-confidence must be from 0 to 1")
         given = (
             Passage(text) if isinstance(text, str) else text for text in ([texts] if isinstance(texts, str) else texts)
         )
-        passages = [self.checker(task)(replace(p, id=p.id or str(number))) for number, p in enumerate(given, 1)]
+        check, passages = self.checker(task), []
+        for number, passage in enumerate(given, 1):
+            try:
+                passages.append(check(replace(passage, id=passage.id or str(number))))
+            except UserError as error:
+                raise UserError(f"text {number}: {error}") from error
         if total:
             results = PairMaker(self.writer, self.judge, decoding, min_confidence).make([passages], total)
         else:
@@ -117,7 +123,8 @@ class Generator:
         if task != "answer-aware":
             return passage
         given = [located(q, passage.context, guess=False) for q in passage.questions if q.answer]
-        require(given or passage.questions, "--task answer-aware needs answers, and none is given: try --task pairs")
+        answered = passage.questions and all(q.answer or q.unanswerable for q in passage.questions)
+        require(answered, "--task answer-aware needs answers, and one is missing: try --task pairs")
         for question in (question for question in given if len(question.answer or "") > 100):
             self.writer.prompter(task).around(passage.context, question.span)
         return replace(passage, questions=given)

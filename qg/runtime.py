@@ -101,8 +101,9 @@ def _use_threads(count: int) -> None:
 
 def _cut(lengths: list[int], most_items: int, most_tokens: int, workers: int) -> list[list[int]]:
     """Indices in batches, longest first, of about equal cost, and as many as keeps every worker busy to the end."""
-    costs = [max(1 / most_items, length / most_tokens) for length in lengths]
-    count = workers * (int(sum(costs) / workers - 1e-9) + 1)
+    loads = [(1 / most_items, length / most_tokens) for length in lengths]
+    count = workers * (int(sum(map(max, loads)) / workers - 1e-9) + 1)
+    costs = [sum(load) for load in loads]
     share, spent = sum(costs) / count, 0.0
     batches: list[list[int]] = [[] for _ in range(count)]
     for i in sorted(range(len(lengths)), key=lambda i: -lengths[i]):

@@ -60,16 +60,11 @@ class Writer:
     def search(
         self, sources: Sequence[list[int]], options: SearchOptions, watch: Callable[[Step], None] | None = None
     ) -> list[list[Found]]:
+        limit = f"{self.name} takes at most {self.model.longest} tokens"
+        require(options.max_length <= self.model.longest, f"--max-length is too high: {limit}")
         for source in sources:
             require(source, "a prompt is empty")
-            require(
-                len(source) <= self.model.window,
-                f"a prompt has {len(source)} tokens, and {self.name} reads {self.model.window}",
-            )
-        require(
-            options.max_length <= self.model.longest_target,
-            f"--max-length is over {self.name}'s {self.model.longest_target}",
-        )
+            require(len(source) <= self.model.longest, f"a prompt has {len(source)} tokens, and {limit}")
 
         def run(batch: list[list[int]]) -> list[list[Found]]:
             decoder = Decoding(self.model, batch)

@@ -45,6 +45,15 @@ def test_a_mismatch_is_an_error(cli, references, tmp_path):
     )
 
 
+def test_answer_aware_predictions_without_ids_pair_off_by_answer(cli, references, tmp_path):
+    def file(some):
+        return write_lines(tmp_path / "a.jsonl", [{"context": TEXT, "questions": [row | {"id": None} for row in some]}])
+
+    (found,) = systems(cli("evaluate", file(rows()[::-1]), "--references", references, "--json"))
+    assert found["metrics"]["rouge_l"] == 100 and "refs:1" in found["signatures"]["rouge_l"]
+    assert "2 predictions but 3 references" in cli("evaluate", file(rows()[1:]), "--references", references).mistake
+
+
 def test_several_references_and_grouping_by_sentence(cli, references, tmp_path):
     other = write_lines(tmp_path / "other.jsonl", rows([ASKED[1], "Nothing alike", ASKED[2]]))
 

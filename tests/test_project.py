@@ -13,8 +13,8 @@ from tests.conftest import ROOT
 # Imports point down this list only. Names on one line may not import each other.
 LAYERS = [
     "__main__", "cli", "export", "training", "corpus_run trace", "generator", "pairs choices",
-    "writer judge", "metrics", "checkpoints", "data", "search", "tokenizers", "models", "nn ranks", "runtime english",
-    "records text files defaults", "errors",
+    "writer judge selection", "metrics", "checkpoints", "data", "search", "tokenizers", "models", "nn ranks",
+    "runtime english", "records text files defaults", "errors",
 ]  # fmt: skip
 RUNTIME = {"torch", "sentencepiece", "safetensors", "numpy", "tqdm"}
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]

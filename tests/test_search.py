@@ -140,6 +140,7 @@ def test_batches_keep_order_and_shrink_when_memory_runs_out(lengths, fits):
     assert torch.get_num_threads() == threads
 
 
-def test_a_prompt_over_the_window_is_refused_rather_than_cut(flan):
-    with pytest.raises(qg.UserError, match="reads 512"):
-        flan.complete([TEXT * 20])
+def test_a_long_prompt_is_read_whole_or_refused_but_never_cut(flan):
+    assert "Warsaw" in flan.complete(["It rained all day. " * 120 + TEXT + " Where was Marie Curie born?"])[0][0].text
+    with pytest.raises(qg.UserError, match="at most 4096"):
+        flan.complete([TEXT * 200])

@@ -19,7 +19,7 @@ from qg.errors import UserError, require
 Result = TypeVar("Result")
 
 WAITS = (1, 2, 4, 8, 8)  # seconds before each new attempt
-TIMEOUT = 300
+TIMEOUT = float(os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT") or 30)
 PASSING_FAULTS = (408, 429, 500, 502, 503, 504)
 REDIRECTS = (301, 302, 303, 307, 308)
 _HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")

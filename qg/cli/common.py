@@ -58,6 +58,8 @@ def say(message: str) -> None:
 
 
 def check_not_input(output: Path, inputs: Iterable[Input]) -> None:
+    plain = output.is_file() or output.is_dir() or not output.exists()
+    require(plain, f"{output} is not an ordinary file: leave the option out to write to standard output")
     for file in inputs if output.exists() else ():
         inside = output.is_dir() and output.resolve() in file.path.resolve().parents
         require(

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import itertools
 import os
+import select
 import stat
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,6 +27,7 @@ from qg.search.options import SearchOptions
 if TYPE_CHECKING:
     from qg.corpus_run import CorpusRun
 
+PIPE_SECONDS = 3
 DECODING = (
     "beams",
     "length_penalty",
@@ -54,7 +56,7 @@ def parser() -> Parser:
     add(
         "--min-confidence",
         type=float,
-        default=0.5,
+        default=defaults.MIN_CONFIDENCE,
         metavar="P",
         help="that the judge must have in a pair (default: %(default)s)",
     )
@@ -102,9 +104,11 @@ def _default_input() -> str | Path:
     """Standard input if something is piped or redirected into it, and otherwise the sample."""
     with contextlib.suppress(OSError, ValueError, AttributeError):
         mode = os.fstat(sys.stdin.fileno()).st_mode
-        if (stat.S_ISFIFO(mode) or stat.S_ISREG(mode)) and sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        # A parent process may hand us a pipe that it never writes to, so the wait has an end.
+        waiting = (stat.S_ISFIFO(mode) or stat.S_ISREG(mode)) and select.select([sys.stdin], [], [], PIPE_SECONDS)[0]
+        if waiting and sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
             return "-"
-    say("No input was given, so this is the bundled sample.")
+    say("No input was given, so this is the bundled sample. (Give - to wait for standard input.)")
     return defaults.SHORT_SAMPLE
 
 
@@ -172,13 +176,23 @@ def _generate(inputs: list[Input], format: str, decoding: dict[str, Any], argume
         journal = None
         if arguments.output:
             read = [(file.name, digest(file.path), file.kind, file.column, file.encoding) for file in inputs]
-            journal = Journal(arguments.output, format, fingerprint([read, models, wanted, decoding, format]))
+            # A folder's model may have been trained further since.
+            trained = [
+                file.stat().st_mtime
+                for name in (arguments.model, arguments.judge)
+                for file in sorted(Path(name).glob("*.safetensors"))
+            ]
+            journal = Journal(
+                arguments.output, format, fingerprint([qg.__version__, read, models, trained, wanted, decoding, format])
+            )
             together.on_leader(lambda: held.enter_context(journal.open(arguments.overwrite)))
         run = CorpusRun(inputs, load, wanted | decoding, together, say)
         rounds = run.rounds(skip=together.on_leader(lambda: journal.chunks if journal else 0))
         if journal:
             for chunks in rounds:
                 together.on_leader(lambda: journal.append(chunks))  # noqa: B023
+            if journal.finished:
+                say(f"{arguments.output} already holds this command's result.")
             together.on_leader(journal.finish)
         else:
             _print((passage for chunks in rounds for chunk in chunks for passage in chunk), format)

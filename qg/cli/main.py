@@ -1,5 +1,6 @@
 """The `qg` command."""
 
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -27,4 +28,9 @@ def dispatch(arguments: Sequence[str]) -> int | None:
 
 
 def main(*command: str) -> int:
-    return run(dispatch, [*command, *sys.argv[1:]])
+    # Importing torch makes a million objects that never become garbage. Searching them, then and again at exit,
+    # is a tenth of a short run.
+    gc.set_threshold(100_000)
+    status = run(dispatch, [*command, *sys.argv[1:]])
+    gc.freeze()
+    return status

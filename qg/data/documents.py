@@ -11,6 +11,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from qg.defaults import MAX_DOCX_BYTES, MAX_RECORD_CHARACTERS
+from qg.english import AUXILIARIES
 from qg.errors import UserError, require
 from qg.text import UNSPACED
 
@@ -54,8 +55,10 @@ def _runs(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:
 
 
 def _looks_like_heading(line: str) -> bool:
-    line = line.strip()
-    return len(line) < 70 and len(line.split()) <= 10 and not _ENDS_SENTENCE.search(line) and not line.endswith(",")
+    """Short, unpunctuated, and neither an item of a list nor plainly a statement."""
+    line, said = line.strip(), line.split(maxsplit=11)
+    short = len(line) < 70 and len(said) <= 10 and not line.endswith(",") and not line.startswith(("- ", "* ", "•"))
+    return short and not _ENDS_SENTENCE.search(line) and not AUXILIARIES.intersection(said)
 
 
 def plain(lines: Iterable[str]) -> Iterator[Block]:
@@ -216,12 +219,15 @@ def word_document(path: Path) -> Iterator[Block]:
         style = (names.get(style) or style).lower()
         if not re.search(r"code|preformatted|verbatim|^toc", style):
             runs = [run for child in paragraph if _tag(child) not in ("del", "moveFrom") for run in _own_runs(child)]
+            listed = "list" in style or paragraph.find("{*}pPr/{*}numPr") is not None
             signs = {"tab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
             text = "".join(
                 part.text or "" if _tag(part) == "t" else signs.get(_tag(part), "") for run in runs for part in run
             )
             yield Block(
-                join_lines([text]), number, bool(re.match("heading|title|subtitle", style)) or _looks_like_heading(text)
+                join_lines([text]),
+                number,
+                bool(re.match("heading|title|subtitle", style)) or (not listed and _looks_like_heading(text)),
             )
 
 

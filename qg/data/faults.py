@@ -1,5 +1,6 @@
 """What makes a generated question unfit for a quiz, whatever the judge thinks of it."""
 
+import functools
 import re
 
 from qg.english import AUXILIARIES, POINTERS, PRONOUNS, QUESTION_WORDS, content_words
@@ -14,6 +15,11 @@ _ABOUT_THE_TEXT = re.compile(
     r"|\bwhat is the main (?:idea|topic)\b|___",
     re.IGNORECASE,
 )
+_EMPTY_WORDS = frozenset(
+    "name named called type kind sort thing example part main first last long far year time day happen happened "
+    "happens take takes place used use person people man woman one".split()
+)
+_PERSONAL = frozenset("he him his she her".split())
 SAME_WORDING = 0.7  # the share of content words above which two questions are one
 
 
@@ -36,7 +42,9 @@ def fault(question: str, context: str, english: bool) -> str | None:
     if _points_outside(question):
         return "has a pronoun with nothing to refer to"
     known = {word[:5] for word in words(context)}
-    if len(about) < 2 or not any(word[:5] in known for word in about):
+    subject = [word for word in about if word not in _EMPTY_WORDS]
+    # "What is gluten?" will do. "How long did the drift last?" will not.
+    if not any(word[:5] in known for word in subject) or (len(subject) == 1 and f"the {subject[0]}" in question):
         return "is too vague"
     if any(word[:5] not in known for name in re.findall(r"(?<=\s)[A-Z\d]\w+", question) for word in words(name)):
         return "has a name or a number that the passage does not"
@@ -56,7 +64,10 @@ def _points_outside(question: str) -> bool:
             and not (token == "I" and at and tokens[at - 1].istitle())
         ):
             empty_it = word == "it" and {"take", "called", "cost"} & set(tokens[at + 1 : at + 2])
-            has_subject = any(name[0].isupper() for name in earlier) or len(content_words(" ".join(earlier))) >= 2
+            named = any(name[0].isupper() for name in earlier)
+            has_subject = named or (
+                word not in _PERSONAL and len(set(content_words(" ".join(earlier))) - _EMPTY_WORDS) >= 2
+            )
             if word in ("i", "me", "my") or not (empty_it or has_subject):
                 return True
     return False
@@ -69,14 +80,21 @@ def gives_away(question: str, answer: str) -> bool:
     return set(content_words(answer) or words(answer)) <= set(words(question))
 
 
+@functools.lru_cache(maxsize=2**14)
+def _gist(question: str) -> set[str]:
+    return {word[:5] for word in content_words(question)} | (QUESTION_WORDS & set(words(question)))
+
+
 def same_wording(first: str, second: str) -> bool:
-    a, b = (
-        {word[:5] for word in content_words(text)} | (QUESTION_WORDS & set(words(text))) for text in (first, second)
-    )
-    return len(a & b) > SAME_WORDING * len(a | b)
+    return len(_gist(first) & _gist(second)) > SAME_WORDING * len(_gist(first) | _gist(second))
+
+
+@functools.lru_cache(maxsize=2**14)
+def _heart(answer: str) -> set[str]:
+    answer = re.sub(r"(?<=\d)[.,](?=\d)", "x", answer)  # keeps 2.5 one word, which 5 is no part of
+    return {word.removesuffix("s") for word in content_words(answer) or words(answer)}
 
 
 def same_answer(first: str, second: str) -> bool:
     """One is the other, or a part of it: "Amundsen" and "Roald Amundsen"."""
-    a, b = ({word.removesuffix("s") for word in content_words(text) or words(text)} for text in (first, second))
-    return a <= b or b <= a
+    return _heart(first) <= _heart(second) or _heart(second) <= _heart(first)

@@ -126,11 +126,9 @@ class Input:
         """JSON Lines or one JSON value: the content decides, since each is often saved under the other's suffix."""
         numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
         head = list(itertools.islice(numbered, 2))
-        if (
-            len(head) == 2
-            and any(re.fullmatch(r'(?s)\{.*\}\s*|".*"\s*', line) for _, line in head)
-            and head[0][1][0] != "["
-        ):
+        whole = [bool(re.fullmatch(r'(?s)\{.*\}\s*|".*"\s*', line)) for _, line in head]
+        # The first line may be the broken one.
+        if len(head) == 2 and (whole[0] or (whole[1] and not head[0][1].rstrip().endswith(("[", "{", ",")))):
             for number, line in itertools.chain(head, numbered):
                 for place, record in layouts.records(_parse(line, one_line=True)):
                     yield f"line {number}, {place}" if place else f"line {number}", self._passage(record)
@@ -181,6 +179,10 @@ def _paragraphs(blocks: Iterable[documents.Block], unit: str) -> Iterator[tuple[
             title = block.text
             short += [block] * (not found)
         else:
+            require(
+                len(block.text) <= MAX_RECORD_CHARACTERS,
+                f"{unit} {block.place}: it is over the limit of {MAX_RECORD_CHARACTERS:,} characters",
+            )
             found = True
             yield f"{unit} {block.place}", Passage(block.text, title=title)
     if not found:

@@ -13,7 +13,7 @@ from qg.records import Passage, Question
 from qg.text import occurrences
 
 TEXT_NAMES = ("context", "text", "passage", "paragraph", "content", "contents", "body", "document", "article")
-QUESTION_NAMES = ("question", "query", "prediction", "reference")
+QUESTION_NAMES = ("question", "query", "prediction", "reference", "questions")
 ID_NAMES = ("id", "_id", "doc_id", "docid", "pid")
 KNOWN_NAMES = (*TEXT_NAMES, *QUESTION_NAMES, *ID_NAMES, "title", "answer", "answer_start", "passage_id", "confidence")
 
@@ -28,8 +28,7 @@ def records(value: Any) -> Iterator[tuple[str, Any]]:
         lists = [item for key, item in value.items() if isinstance(item, list) and item and isinstance(item[0], dict)]
         wrapper = len(lists) == 1 and not {column_key(key) for key in value} & {
             *TEXT_NAMES,
-            *QUESTION_NAMES,
-            "questions",
+            *QUESTION_NAMES
         }
         value = value["data"] if isinstance(value.get("data"), list) else lists[0] if wrapper else value
     if not isinstance(value, list):
@@ -55,8 +54,7 @@ def passage_of(value: Any, column: str | None) -> Passage:
         len(names) < 2 or names[0] == "context", f"{' and '.join(names)} could each be the text: choose with --column"
     )
     id = _text(record, *ID_NAMES)
-    if (listed := record.get("qas", record.get("questions"))) is not None:
-        require(isinstance(listed, list), "the questions must be a list")
+    if isinstance(listed := record.get("qas", record.get("questions")), list):
         questions = [question for item in listed for question in _questions(item)]
     elif record.keys() & {*QUESTION_NAMES, "answer", "answers"}:
         questions = [replace(q, id=q.id or id or None) for q in _questions(record | {"id": record.get("question_id")})]
@@ -81,7 +79,9 @@ def _questions(value: Any) -> list[Question]:
         return [Question("", *answer) for answer in answers] or [Question("")] * (
             "question" in record and "answer" not in record
         )
-    impossible = str(record.get("is_impossible")).lower() in ("true", "1") or ("answers" in record and not answers)
+    impossible = str(record.get("is_impossible")).lower() in ("true", "1") or (
+        isinstance(record.get("answers"), list | dict) and not answers
+    )
     answer, start = answers[0] if answers and not impossible else (None, None)
     wrong = [cell for key in record if re.fullmatch(r"wrong_?\d+", key) and (cell := _text(record, key))]
     choices = record.get("choices") if isinstance(record.get("choices"), list) else None
@@ -100,7 +100,7 @@ def _questions(value: Any) -> list[Question]:
 
 
 def _answers(record: Record) -> list[tuple[str, int | None]]:
-    given = record.get("answers")
+    given = record.get("answers", record.get("answer"))
     if isinstance(given, dict):  # one list of texts and one of offsets
         texts, starts = (x if isinstance(x := given.get(key) or [], list) else [x] for key in ("text", "answer_start"))
         require(len(starts) in (0, len(texts)), "the answers' texts and offsets differ in number")
@@ -109,7 +109,7 @@ def _answers(record: Record) -> list[tuple[str, int | None]]:
             for text, start in zip(texts, starts or [None] * len(texts), strict=True)
         ]
     elif not isinstance(given, list):
-        given = [{"text": record.get("answer", given), "answer_start": record.get("answer_start")}]
+        given = [{"text": given, "answer_start": record.get("answer_start")}]
     found = []
     for answer in (item if isinstance(item, dict) else {"text": item} for item in given):
         text, start = _text(answer, "text", "answer", strip=False), _number(answer, "answer_start")

@@ -9,7 +9,7 @@ from qg.data.tasks import KOREAN_DECODING, SEPARATOR, SLOVAK_DECODING, Task
 INSTRUCTIONS = {
     "questions": Task("Generate a question about this paragraph: {context}", decoding=SLOVAK_DECODING),
     "answer-aware": Task(
-        "{sentence} What is a question that would give the following answer? Answer: {answer}; Question:",
+        "{nearby} What is a question that would give the following answer? Answer: {answer}; Question:",
         decoding=KOREAN_DECODING,
     ),
 }

@@ -42,6 +42,10 @@ class Spot(NamedTuple):
     span: Span
     kind: str  # date, year, decade, century, "number" and its unit, name or phrase
 
+    @property
+    def family(self) -> str:
+        return self.kind if self.kind in ("name", "phrase") else "figure"
+
 
 def figure_kind(text: str) -> str | None:
     """The kind of a text that is a date or a number."""

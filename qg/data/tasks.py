@@ -13,7 +13,7 @@ from qg.tokenizers.tokenizer import Tokenizer
 
 SLOVAK_DECODING = {"beams": 20, "length_penalty": 0.3, "no_repeat_ngram": 3, "max_length": 128}
 KOREAN_DECODING = {"beams": 5, "max_length": 100}
-FIELDS = ("context", "left", "answer", "sentence", "right")
+FIELDS = ("context", "left", "answer", "sentence", "nearby", "right")
 SEPARATOR, HIGHLIGHT = "<sep>", "<hl>"
 
 _FIELD = re.compile(r"\{(\w+)\}")
@@ -22,7 +22,10 @@ _MOST_CHARACTERS_PER_TOKEN = 12
 
 @dataclass(frozen=True)
 class Task:
-    """`template` may use {context}; or, round an {answer} or the {sentence} that holds it, {left} and {right}."""
+    """`template` may use {context}; or, round an {answer} or the {sentence} that holds it, {left} and {right}.
+
+    {nearby} is that sentence and the one before, which tells a model who "he" is.
+    """
 
     template: str
     separator: str | None = None  # between the items of a list: a control token or plain text
@@ -99,9 +102,15 @@ class Prompter:
 
     def _render(self, context: str, span: Span) -> list[int]:
         fields = self.task.fields
-        sentence = sentence_around(context, span) if "sentence" in fields else span
+        sentence = sentence_around(context, span) if fields & {"sentence", "nearby"} else span
         middle = span if "answer" in fields else sentence
+        before = (
+            sentence_around(context, (max(0, sentence[0] - 2), sentence[0]), 300) if "nearby" in fields else sentence
+        )
+        # Nothing marks the answer there, so a sentence that holds it a second time is left out.
+        nearby = sentence[0] if context[slice(*span)] in context[before[0] : sentence[0]] else before[0]
         values = {
+            "nearby": context[nearby : sentence[1]],
             "context": context.strip(),
             "answer": context[slice(*span)],
             "sentence": context[slice(*sentence)],

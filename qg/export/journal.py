@@ -38,6 +38,10 @@ class Journal:
     def chunks(self) -> int:
         return self.receipt["chunks"]
 
+    @property
+    def finished(self) -> bool:
+        return bool(self.receipt["result"])
+
     @contextlib.contextmanager
     def open(self, overwrite: bool) -> Iterator[None]:
         lock = self.output.with_name(f".{self.output.name}.lock")
@@ -51,7 +55,8 @@ class Journal:
 
     def _adopt(self, overwrite: bool) -> None:
         stored = read_json(self.receipt_path, {})
-        if not overwrite and stored.get("command") == self.receipt["command"] and self._is_untouched(stored):
+        same = stored.get("command") == self.receipt["command"]
+        if same and not (overwrite and stored["result"]) and self._is_untouched(stored):
             self.receipt = stored
             return
         require(
@@ -66,7 +71,7 @@ class Journal:
 
     def _is_untouched(self, stored: dict[str, Any]) -> bool:
         if stored["result"]:
-            return stored["result"] == self._result()
+            return self.output.exists() and stored["result"] == (self._result() or ["empty"])
         if not self.path.exists() or (self.path != self.output and self._result() not in (None, stored["replaces"])):
             return False
         checksum, left = 0, stored["bytes"]
@@ -104,11 +109,11 @@ class Journal:
         write_json(self.receipt_path, self.receipt)
 
     def finish(self) -> None:
-        if self.receipt["result"] or not self.chunks:
+        if self.finished or not self.chunks:
             return
         if self.path != self.output:
             with self.path.open("rb") as lines:
                 formats.write_file((Passage.from_json(json.loads(line)) for line in lines), self.format, self.output)
-        write_json(self.receipt_path, self.receipt | {"result": self._result()})
+        write_json(self.receipt_path, self.receipt | {"result": self._result() or ["empty"]})
         if self.path != self.output:
             self.path.unlink()

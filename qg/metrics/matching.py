@@ -1,5 +1,6 @@
 """Which references belong to which prediction. A doubt here is an error: a shifted line would spoil every score."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -45,28 +46,32 @@ def match(predictions: Sequence[Passage], references: Sequence[Passage], names: 
             asked = {k: group for k, group in asked.items() if wanted.get(k) != []}
             wanted = {k: group for k, group in wanted.items() if group}
             _check_keys(asked, wanted, f"passage {kind}", names)
-            return _within_passages([(asked[k], group) for k, group in wanted.items()])
+            return _within_passages([(asked[k], group) for k, group in wanted.items()], names)
 
     require(len(ours) == len(theirs), f"{names}: {len(ours):,} predictions but {len(theirs):,} references")
     return [Match(a[1], [b[1].question], n, *b) for n, (a, b) in enumerate(zip(ours, theirs, strict=True))]
 
 
-def _within_passages(pairs: list[tuple[Asked, Asked]]) -> list[Match]:
+def _within_passages(pairs: list[tuple[Asked, Asked]], names: str) -> list[Match]:
     """Questions for the same answers pair off. Those that chose their subject may match any of the passage's."""
+
+    def answers(asked: Asked) -> Counter[str | None]:
+        return Counter(question.answer for _, question in asked)
+
+    given = all(q.answer and not passage.judge for ours, _ in pairs for passage, q in ours)
     matches: list[Match] = []
-    paired = all(
-        [q.answer for _, q in ours] == [q.answer for _, q in theirs] and ours[0][1].answer for ours, theirs in pairs
-    )
+    if given and all(answers(ours) <= answers(theirs) for ours, theirs in pairs):
+        counts = [sum(len(pair[side]) for pair in pairs) for side in (0, 1)]
+        require(counts[0] == counts[1], f"{names}: {counts[0]:,} predictions but {counts[1]:,} references")
+        for ours, theirs in pairs:
+            waiting = _grouped([question for _, question in ours], lambda question: question.answer)
+            for passage, q in theirs:
+                matches.append(Match(waiting[q.answer].pop(0), [q.question], len(matches), passage, q))
+        return matches
     for unit, (ours, theirs) in enumerate(pairs):
-        if paired:
-            matches += [
-                Match(a[1], [b[1].question], len(matches) + n, *b)
-                for n, (a, b) in enumerate(zip(ours, theirs, strict=True))
-            ]
-        else:
-            pool = [question.question for _, question in theirs]
-            # A passage with no prediction counts as one empty one, so that skipping hard passages does not pay.
-            matches += [Match(q, pool, unit, theirs[0][0], q) for _, q in ours or [(theirs[0][0], Question(""))]]
+        pool, passage = [question.question for _, question in theirs], theirs[0][0]
+        # A passage with no prediction counts as one empty one, so that skipping hard passages does not pay.
+        matches += [Match(q, pool, unit, passage, q) for _, q in ours or [(passage, Question(""))]]
     return matches
 
 

@@ -28,7 +28,7 @@ class BartStack(Stack):
 class Bart(Seq2Seq):
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__(config)
-        self.window = self.longest_target = config["max_position_embeddings"]
+        self.window = self.longest = config["max_position_embeddings"]
         self.tokens = Embedding(config["vocab_size"], config["d_model"])
         self.encoder = BartStack(config, decoder=False)
         self.decoder = BartStack(config, decoder=True)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from qg.nn.block import Stack
 from qg.nn.cache import Cache, Memory
-from qg.nn.rows import pack
+from qg.nn.rows import Rows, cache_sized, pack
 from qg.nn.scope import Scope
 
 
@@ -17,8 +17,8 @@ class Seq2Seq(nn.Module):
     encoder: Stack
     decoder: Stack
     head: nn.Module  # vectors -> logits
-    window: int  # the most source tokens that the model reads
-    longest_target: int
+    window: int  # the most source tokens that the model was trained on
+    longest: int  # the most that it can take at all, in a source or a target
 
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__()
@@ -30,8 +30,11 @@ class Seq2Seq(nn.Module):
         return next(self.parameters()).device
 
     def encode(self, sources: Sequence[Sequence[int]]) -> Memory:
-        ids, rows = pack(sources, self.device)
-        return self.decoder.remember(self.encoder(self.tokens(ids), Scope.both_ways(rows)), rows)
+        encoded = []
+        for group in cache_sized(sources, self.device):
+            ids, rows = pack(group, self.device)
+            encoded.append(self.encoder(self.tokens(ids), Scope.both_ways(rows)))
+        return self.decoder.remember(torch.cat(encoded), Rows([len(source) for source in sources], self.device))
 
     def decode(self, ids: Tensor, scope: Scope) -> Tensor:
         """Logits for the token after each given one: (tokens, vocabulary)."""

@@ -56,8 +56,8 @@ class T5Stack(Stack):
 class T5(Seq2Seq):
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__(config)
-        self.window = config.get("n_positions", 512)  # what it was trained on: distances themselves have no limit
-        self.longest_target = 2**31
+        self.window = config.get("n_positions", 512)
+        self.longest = max(self.window, 4096)  # distances have no limit, but attention's memory grows with the square
         self.tokens = Embedding(config["vocab_size"], config["d_model"])
         self.encoder = T5Stack(config, decoder=False)
         self.decoder = T5Stack(config, decoder=True)

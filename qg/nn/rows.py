@@ -10,6 +10,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+CPU_TOKENS = 1024
+
 
 class Rows:
     def __init__(self, lengths: Sequence[int], device: torch.device) -> None:
@@ -39,3 +41,16 @@ def pack(sequences: Sequence[Sequence[int]], device: torch.device) -> tuple[Tens
     """Token ids end to end, and where each sequence lies."""
     ids = torch.tensor(list(itertools.chain.from_iterable(sequences)), device=device)
     return ids, Rows([len(sequence) for sequence in sequences], device)
+
+
+def cache_sized(sequences: Sequence[Sequence[int]], device: torch.device) -> list[list[Sequence[int]]]:
+    """On a CPU, a batch in parts whose activations fit the processor's cache. Parts of a sorted batch pad less, too."""
+    groups: list[list[Sequence[int]]] = []
+    room = 0
+    for sequence in sequences:
+        if not groups or (len(sequence) > room and device.type == "cpu"):
+            groups.append([])
+            room = CPU_TOKENS
+        groups[-1].append(sequence)
+        room -= len(sequence)
+    return groups

@@ -24,6 +24,7 @@ class Speller:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
         self.knows = functools.cache(lambda character: tokenizer.unknown not in tokenizer.encode(character))
+        self._originals = functools.lru_cache(maxsize=4)(self._find_originals)  # a context has many hypotheses
 
     def simplify(self, text: str) -> str:
         """The text with each letter that the vocabulary lacks stripped of its accents, if that makes it known."""
@@ -39,18 +40,21 @@ class Speller:
         """Put the context's words back where the model could only write what it saw of them."""
         if context.isascii() and LOST not in written:
             return written
+        originals = self._originals(context)
+        pattern = rf"(?<![\w{LOST}])(?:{'|'.join(map(re.escape, originals))})(?![\w{LOST}])"
+        return re.sub(pattern, lambda match: originals[match[0]], written) if originals else written
+
+    def _find_originals(self, context: str) -> dict[str, str]:
+        """From the words that the model sees differently to the context's own, longest first."""
         own = [context[start:end] for start, end in word_spans(context)]
-        units = [*own, *(chunk.strip(".,;:!?()\"'") for chunk in context.split())]  # "x^2" is a unit too
+        units = dict.fromkeys([*own, *(chunk.strip(".,;:!?()\"'") for chunk in context.split())])  # "x^2" is one too
         originals: dict[str, str] = {}
-        for unit in units:
-            if not (unit.isascii() and unit.isalnum()):
-                seen = self.tokenizer.decode(self.tokenizer.encode(self.simplify(unit)), unknown=LOST)
-                originals.setdefault(seen, unit)
-                if len(shorter := seen.replace(LOST, "")) > 2:  # models seldom write the unknown token itself
-                    originals.setdefault(shorter, unit)
-        lost = sorted(originals.keys() - {*units, ""}, key=len, reverse=True)
-        pattern = rf"(?<![\w{LOST}])(?:{'|'.join(map(re.escape, lost))})(?![\w{LOST}])"
-        return re.sub(pattern, lambda match: originals[match[0]], written) if lost else written
+        for unit in (unit for unit in units if not (unit.isascii() and unit.isalnum())):
+            seen = self.tokenizer.decode(self.tokenizer.encode(self.simplify(unit)), unknown=LOST)
+            originals.setdefault(seen, unit)
+            if len(shorter := seen.replace(LOST, "")) > 2:  # models seldom write the unknown token itself
+                originals.setdefault(shorter, unit)
+        return {seen: originals[seen] for seen in sorted(originals.keys() - {*units, ""}, key=len, reverse=True)}
 
     def missing_letters(self, texts: Iterable[str]) -> tuple[str, float]:
         """The letters that the vocabulary lacks, commonest first, and their share of all the letters in some texts."""

@@ -76,6 +76,7 @@ def train(
     """Train to the end of the plan, from wherever the folder's state left off. `keep_model` is called on each best."""
     assert options.learning_rate is not None
     steps = options.max_steps or math.ceil(options.epochs * plan.steps_per_epoch)
+    torch.set_num_threads(torch.get_num_threads())  # stops MKL from choosing its own, on which the last bits depend
     optimizer = Optimizer(model, options)
     progress = Progress(**ranks.on_leader(lambda: folder.restore(optimizer.state())))
     if progress.step:
@@ -86,7 +87,7 @@ def train(
         folder.log(entry)
         if entry.get("best"):
             keep_model()
-        if progress.step < steps and (stop or progress.step % options.save_every == 0):
+        if stop or (progress.step < steps and progress.step % options.save_every == 0):
             folder.save(optimizer.state(), asdict(progress))
 
     with (
@@ -118,7 +119,7 @@ def train(
             ranks.on_leader(lambda: record(entry, stop))  # noqa: B023
             bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
             bar.update()
-            if stop and progress.step < steps:
+            if stop:
                 raise Stopped(progress.step, stop)
 
 

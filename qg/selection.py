@@ -1,0 +1,137 @@
+"""The bookkeeping behind `pairs.py`: where in a text to ask next, and which of the pairs found to keep.
+
+The text is divided into as many regions as questions are wanted, and each region should give one.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from qg.data.faults import same_answer, same_wording
+from qg.english import is_english
+from qg.records import Passage, Question
+from qg.text import Span, overlap, sentences
+
+SHORT_SENTENCE, LONGEST_SENTENCE = 50, 600  # characters
+TRIES_PER_QUESTION = 8
+TRIES_PER_REGION = 4  # before a region is given up, and its question is taken from elsewhere
+SPARE = 0.6  # extra tries in a round, so that there is something to choose between
+
+
+class Lead(NamedTuple):
+    """Something to try in a sentence: a candidate answer or, from a model that takes no answers, a question."""
+
+    span: Span | None
+    question: str = ""
+    kind: str = ""  # "figure", "name" or "phrase"; empty if the model chose it
+
+
+@dataclass(eq=False)
+class Site:
+    """A sentence to ask about."""
+
+    passage: int
+    span: Span
+    region: int
+    distance: float  # from where the region's question would lie if all were evenly spread from start to end
+    leads: list[Lead] | None = None  # found on the first visit, and used up one by one
+    tries: int = 0
+
+
+class Pair(NamedTuple):
+    site: Site
+    question: Question
+
+    def repeats(self, other: "Pair") -> bool:
+        """In place, in answer or in wording."""
+        a, b = self.question, other.question
+        same_place = self.site.passage == other.site.passage and overlap(a.span, b.span) > 0
+        return same_place or same_answer(a.answer or "", b.answer or "") or same_wording(a.question, b.question)
+
+
+class Selection:
+    """The state of the search in some passages that share one count of questions."""
+
+    def __init__(self, passages: Sequence[Passage], count: int) -> None:
+        self.passages, self.count = passages, count
+        self.english = is_english(passage.context[:2000] for passage in passages[:50])
+        self.found: list[Pair] = []
+        self._tries: Counter[int] = Counter()  # by region
+        self._kinds: Counter[str] = Counter()
+
+        different: dict[str, tuple[int, Span]] = {}  # a sentence that comes again has nothing new
+        for index, passage in enumerate(passages):
+            for span in _sentences(passage.context):
+                different.setdefault(passage.context[slice(*span)], (index, span))
+        self._regions: dict[int, list[Site]] = {}
+        size, before = sum(map(len, different)), 0
+        for text, (index, span) in different.items():
+            place = (before + len(text) / 2) / size
+            region = int(place * count)
+            ideal = region / (count - 1) if count > 1 else 0.5
+            self._regions.setdefault(region, []).append(Site(index, span, region, abs(place - ideal)))
+            before += len(text)
+
+    def next_sites(self) -> list[Site]:
+        """The sites for another round: none once there are enough pairs, well spread, or nothing is left to try."""
+        have = Counter(pair.site.region for pair in self.best())
+        usable = {region: [site for site in sites if site.leads != []] for region, sites in self._regions.items()}
+        regions = [region for region, sites in usable.items() if sites]
+        empty = {region for region in regions if not have[region] and self._tries[region] < TRIES_PER_REGION}
+        if have.total() == self.count:
+            regions = sorted(empty)
+        short = max(self.count - have.total(), len(empty))
+        allowed = TRIES_PER_QUESTION * max(2, min(self.count, sum(map(len, self._regions.values())) * 4))
+        wanted = min(math.ceil(short * (1 + SPARE)), allowed - self._tries.total())
+
+        chosen: list[Site] = []
+        while regions and len(chosen) < wanted:
+            regions.sort(key=lambda region: (region not in empty, have[region] + self._tries[region]))
+            for region in regions[: wanted - len(chosen)]:
+                site = min(usable[region], key=lambda s: (s.tries, s.span[1] - s.span[0] < SHORT_SENTENCE, s.distance))
+                site.tries += 1
+                self._tries[region] += 1
+                chosen.append(site)
+        return chosen
+
+    def take_lead(self, site: Site) -> Lead:
+        """The model's own choices first; then the kind tried least, so that a quiz is not all dates."""
+        assert site.leads
+        lead = min(site.leads, key=lambda lead: (bool(lead.kind), self._kinds[lead.kind]))
+        site.leads.remove(lead)
+        self._kinds[lead.kind] += 1
+        return lead
+
+    def best(self) -> list[Pair]:
+        """The surest pair of each region, then the second surest, and so on, passing over repeats."""
+        waiting = sorted(self.found, key=lambda pair: -(pair.question.confidence or 0))
+        chosen: list[Pair] = []
+        while waiting and len(chosen) < self.count:
+            served, later = set(), []
+            for pair in waiting:
+                if pair.site.region in served:
+                    later.append(pair)
+                elif len(chosen) < self.count and not any(map(pair.repeats, chosen)):
+                    served.add(pair.site.region)
+                    chosen.append(pair)
+            waiting = later
+        return chosen
+
+    def results(self, judge: str) -> list[Passage]:
+        questions: list[list[Question]] = [[] for _ in self.passages]
+        for pair in sorted(self.best(), key=lambda pair: pair.question.span):
+            questions[pair.site.passage].append(pair.question)
+        return [replace(p, questions=own, judge=judge) for p, own in zip(self.passages, questions, strict=True)]
+
+
+def _sentences(text: str) -> Iterator[Span]:
+    """Sentences, with any endless one cut into parts."""
+    for start, end in sentences(text):
+        while end - start > LONGEST_SENTENCE:
+            space = text.rfind(" ", start + LONGEST_SENTENCE // 2, start + LONGEST_SENTENCE)
+            cut = space + 1 or start + LONGEST_SENTENCE
+            yield start, cut
+            start = cut
+        yield start, end
