@@ -1,113 +1,107 @@
 """Wrong options for multiple choice, taken from the same document as the answer.
 
 A good wrong option is of the answer's kind, is not the answer in other words, and does not answer the question.
-Dates and numbers show their kind by their form. Names and phrases do not, so an instruction-following model is asked.
+Dates and numbers show their kind by their form. Names and phrases do not, so an instruction-following model is asked;
+it is often wrong, so only its confident answers count. Doubt leaves an item short-answer.
 """
 
 import bisect
+import itertools
+import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from qg.data.faults import gives_away, same_answer
+from qg.data.figures import comparable, figure_kind
 from qg.data.layouts import shuffled_choices
-from qg.data.spotting import figure_kind, spots
+from qg.data.spotting import spots
 from qg.english import content_words, is_english
 from qg.judge import Judge
 from qg.records import Passage, Question
 from qg.search.options import SearchOptions
-from qg.text import Span, sentence_around, sentences
+from qg.text import Span, sentence_around, sentences, words
 from qg.writer import Writer
 
+# The kinds that make good options, each with the words by which a question asks for one.
 KINDS = {
-    "name": (
-        "person",
-        "city",
-        "country",
-        "region",
-        "river",
-        "mountain",
-        "organization",
-        "building",
-        "ship",
-        "language",
-        "event",
-        "book",
-        "nationality",
-    ),
-    "phrase": (
-        "substance",
-        "animal",
-        "plant",
-        "food",
-        "body part",
-        "disease",
-        "tool",
-        "profession",
-        "process",
-        "place",
-        "color",
-    ),
+    "name": {
+        "person": "who whom whose person king queen president author leader",
+        "city": "where city town capital",
+        "country": "where country nation",
+        "region": "where region area state province",
+        "river": "river",
+        "company": "who company firm manufacturer",
+        "language": "language",
+    },
+    "phrase": {
+        "chemical": "chemical gas substance element compound acid pigment",
+        "metal": "metal element",
+        "animal": "animal bird fish insect",
+        "plant": "plant crop tree",
+        "food": "food eat",
+        "organ": "organ",
+        "disease": "disease illness",
+        "profession": "profession job occupation trade",
+    },
 }
-NEAREST = 40  # spots considered for one question
+# These are offered too, to draw off whatever is none of the above.
+OTHER_KINDS = {"name": ("group", "thing", "idea", "time"), "phrase": ("process", "object", "idea", "action", "place")}
+SURE = {"name": 0.6, "phrase": 0.75}  # the probability that the model must give to a kind
+NEAREST = 24  # options considered for one question
 _QUALIFIER = re.compile(r"^(?:(?:in|on|at|by|about|around|approximately|nearly|roughly|the|an?)\s+)+", re.IGNORECASE)
 
 
 class Option(NamedTuple):
     text: str
     form: str  # a figure's kind, "name" or "phrase"
-    sentence: str
+    before: str  # the rest of its sentence
+    after: str
     place: int  # in the document
+
+    @property
+    def sentence(self) -> str:
+        return self.before + self.text + self.after
 
 
 class ChoiceMaker:
-    def __init__(self, judge: Judge, sorter: Callable[[], Writer]) -> None:
-        """`sorter` gives the model that tells kinds apart; it is called only if a name or a phrase needs it."""
-        self.judge, self.sorter = judge, sorter
-
-    def add(self, passages: Sequence[Passage], count: int) -> list[Passage]:
-        """One document's passages, with `count` options on every question for which there are enough good ones."""
-        offsets = [0]
-        for passage in passages:
-            offsets.append(offsets[-1] + len(passage.context))
-        stock: dict[str, list[Option]] = {}
-        for passage, offset in zip(passages, offsets, strict=False):
-            for option in _options(passage.context, offset):
-                stock.setdefault(option.form, []).append(option)
+    def __init__(self, passages: Sequence[Passage], judge: Judge, sorter: Callable[[], Writer]) -> None:
+        """For one document. `sorter` gives the model that tells kinds apart, if a name or a phrase needs it."""
+        self.passages, self.judge, self.sorter = passages, judge, sorter
+        self.english = is_english(passage.context[:2000] for passage in passages[:50])
+        self.offsets = [0, *itertools.accumulate(len(passage.context) for passage in passages)]
+        self.stock: dict[str, list[Option]] = {}
+        for passage, offset in zip(passages, self.offsets, strict=False):
+            for sentence in sentences(passage.context):
+                for span, form in sorted(spots(passage.context, sentence)):
+                    self.stock.setdefault(form, []).append(_option(passage.context, sentence, span, form, offset))
         self._kinds: dict[str, str | None] = {}
-        self._english = is_english(passage.context[:2000] for passage in passages[:50])
+
+    def add(self, count: int) -> list[Passage]:
+        """The passages, with `count` options on every question for which there are enough good ones."""
         return [
-            replace(
-                passage,
-                questions=[self._with_choices(q, passage.context, offset, stock, count) for q in passage.questions],
-            )
-            for passage, offset in zip(passages, offsets, strict=False)
+            replace(passage, questions=[self._item(q, passage.context, offset, count) for q in passage.questions])
+            for passage, offset in zip(self.passages, self.offsets, strict=False)
         ]
 
-    def _with_choices(
-        self, question: Question, context: str, offset: int, stock: dict[str, list[Option]], count: int
-    ) -> Question:
-        if not question.answer or question.answer_start is None:
-            return question
+    def _item(self, question: Question, context: str, offset: int, count: int) -> Question:
         # "in 1911" would stand out among bare years, so the item's answer loses such words.
-        bare = _QUALIFIER.sub("", question.answer)
+        bare = _QUALIFIER.sub("", question.answer or "")
         item = replace(question, answer=bare, answer_start=question.span[1] - len(bare))
         sentence = sentence_around(context, item.span)
-        form = figure_kind(bare) or _form(context, sentence, item.span)
-        if form is None:
+        form = figure_kind(bare) or dict(spots(context, sentence)).get(item.span)
+        if form not in self.stock or form == "words" or (form in KINDS and not self.english):
             return question
-        right = Option(bare, form, context[slice(*sentence)], offset + item.span[0])
-        candidates = [
-            option for option in _nearest(stock.get(form, []), right.place) if _may_stand_beside(option, right, item)
-        ]
-        if form in KINDS and (len(candidates) < count - 1 or not self._english or not self._sort([right])[0]):
+        right = _option(context, sentence, item.span, form, offset)
+        options = [o for o in _nearest(self.stock[form], right.place) if _may_stand_beside(o, right, item.question)]
+        if len(options) < count - 1 or (form in KINDS and not self._is_asked_for(right, item.question)):
             return question
         wrong: list[str] = []
-        for at in range(0, len(candidates), 2 * count):
-            batch = candidates[at : at + 2 * count]
+        for at in range(0, min(len(options), NEAREST), 2 * count):
+            batch = options[at : at + 2 * count]
             if form in KINDS:
-                batch = [o for o, kind in zip(batch, self._sort(batch), strict=True) if kind == self._kinds[right.text]]
+                batch = [o for o, kind in zip(batch, self._sort(batch), strict=True) if kind == self._kinds[bare]]
             for option in self._not_answering(item.question, batch, right):
                 if not any(same_answer(option.text, other) for other in wrong):
                     wrong.append(option.text)
@@ -115,21 +109,35 @@ class ChoiceMaker:
                 return replace(item, choices=shuffled_choices(item.question, bare, wrong[: count - 1]))
         return question
 
+    def _is_asked_for(self, right: Option, question: str) -> bool:
+        """The question must agree with the model on the answer's kind."""
+        said = {word.removesuffix("s") for word in words(question)} | set(words(question))
+        asked = [kind for kind, cues in KINDS[right.form].items() if said.intersection(cues.split())]
+        return bool(asked) and self._sort([right])[0] in asked
+
     def _sort(self, options: list[Option]) -> list[str | None]:
-        """Each option's kind, or None if it is of none that makes good options."""
-        if new := [option for option in options if option.text not in self._kinds]:
-            prompts = [
-                f'{_clip(o.sentence, o.text)}\nWhat is "{o.text}" here?\nOPTIONS:\n- '
-                + "\n- ".join([*KINDS[o.form], "something else"])
-                for o in new
-            ]
-            sorter = self.sorter()
-            replies = sorter.complete(
-                [sorter.speller.simplify(p) for p in prompts], SearchOptions(max_length=5), markup=False
-            )
-            for option, (reply,) in zip(new, replies, strict=True):
-                self._kinds[option.text] = reply.text.lower() if reply.text.lower() in KINDS[option.form] else None
+        """Each option's kind. A name must get the same one alone and in its sentence, whose topic can mislead."""
+        new = [option for option in options if option.text not in self._kinds]
+        self._kinds |= {option.text: kind for option, kind in zip(new, self._ask(new, False), strict=True)}
+        names = [option for option in new if option.form == "name" and self._kinds[option.text]]
+        for option, kind in zip(names, self._ask(names, True), strict=True):
+            self._kinds[option.text] = kind if kind == self._kinds[option.text] else None
         return [self._kinds[option.text] for option in options]
+
+    def _ask(self, options: list[Option], in_context: bool) -> list[str | None]:
+        sorter = self.sorter()
+        prompts = [
+            f"{o.before[-80:]}{o.text}{o.after[:80]} " * in_context
+            + f'Which category does "{o.text}" belong to? OPTIONS: - '
+            + " - ".join([*KINDS[o.form], *OTHER_KINDS[o.form]])
+            for o in options
+        ]
+        search = SearchOptions(max_length=4, length_penalty=0)
+        replies = sorter.complete([sorter.speller.simplify(prompt) for prompt in prompts], search, markup=False)
+        return [
+            reply.text if reply.text in KINDS[o.form] and math.exp(reply.score) >= SURE[o.form] else None
+            for o, (reply,) in zip(options, replies, strict=True)
+        ]
 
     def _not_answering(self, question: str, options: list[Option], right: Option) -> list[Option]:
         """Ask the question of each option's own sentence, with the right answer hidden so that it cannot win."""
@@ -137,57 +145,31 @@ class ChoiceMaker:
         return [o for o, a in zip(options, answers, strict=True) if not (a.text_if_any and same_answer(a.text, o.text))]
 
 
-def _options(context: str, offset: int) -> Iterator[Option]:
-    for sentence in sentences(context):
-        for (start, end), form in sorted(spots(context, sentence)):
-            near = context[max(sentence[0], start - 400) : min(sentence[1], end + 400)]
-            yield Option(context[start:end], form, near, offset + start)
-
-
-def _form(context: str, sentence: Span, answer: Span) -> str | None:
-    """Whether an answer is one name or one short phrase. Lists and clauses have no kind to match."""
-    text = context[slice(*answer)]
-    if kinds := [kind for span, kind in spots(context, sentence) if span == answer]:
-        return kinds[0]
-    return "phrase" if text.islower() and content_words(text) == text.split() and len(text.split()) <= 3 else None
+def _option(context: str, sentence: Span, span: Span, form: str, offset: int) -> Option:
+    start, end = span
+    before, after = context[max(sentence[0], start - 400) : start], context[end : min(sentence[1], end + 400)]
+    return Option(context[start:end], form, before, after, offset + start)
 
 
 def _nearest(options: list[Option], place: int) -> list[Option]:
     at = bisect.bisect(options, place, key=lambda option: option.place)
-    near = sorted(options[max(0, at - 4 * NEAREST) : at + 4 * NEAREST], key=lambda option: abs(option.place - place))
     different: dict[str, Option] = {}
-    for option in near:
+    for option in sorted(options[max(0, at - 200) : at + 200], key=lambda option: abs(option.place - place)):
         different.setdefault(option.text.lower(), option)
-    return list(different.values())[:NEAREST]
+    return list(different.values())
 
 
-def _may_stand_beside(option: Option, right: Option, item: Question) -> bool:
-    if same_answer(option.text, right.text) or gives_away(item.question, option.text):
+def _may_stand_beside(option: Option, right: Option, question: str) -> bool:
+    if same_answer(option.text, right.text) or gives_away(question, option.text):
         return False
     if option.form not in KINDS:
-        return _value(option.text) != _value(right.text)
-    initials = ["".join(word[0] for word in content_words(text)) for text in (option.text, right.text)]
-    related = set(content_words(option.text)) & set(content_words(right.text))
+        # A bare number must count something: the 360 of "Xbox 360" does not.
+        following = option.after.split(" ", 2)[1:2]
+        counts = following and following[0].islower() and content_words(following[0]) and option.after[0] == " "
+        labels = re.search(r"\w [A-Z]\w* $", option.before)
+        return (option.form != "number" or bool(counts and not labels)) and comparable(option.text, right.text)
+    ours, theirs = content_words(option.text), content_words(right.text)
+    abbreviates = any(["".join(word[0] for word in a)] == b for a, b in ((ours, theirs), (theirs, ours)))
+    related = {word[:4] for word in ours} & {word[:4] for word in theirs}  # "Greece" and "Greek" too
     # In the answer's own sentence, another of its kind is too often a second right answer, or its other name.
-    return not (
-        related
-        or option.text in right.sentence
-        or initials[0] == right.text.lower()
-        or initials[1] == option.text.lower()
-    )
-
-
-def _value(figure: str) -> list[str]:
-    """The same for "twelve" and "12", and for "3 May" and "May 3rd"."""
-    small = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()
-    numbers = {
-        word: str(n) for n, word in enumerate([*small, "sixteen", "seventeen", "eighteen", "nineteen", "twenty"])
-    }
-    numbers |= {word: str(10 * n) for n, word in enumerate("thirty forty fifty sixty seventy eighty ninety".split(), 3)}
-    plain = re.sub(r"(?<=\d)(?:,|st|nd|rd|th)|%|per ?cent", "", figure.lower())
-    return sorted(numbers.get(word, word) for word in plain.split())
-
-
-def _clip(sentence: str, text: str, reach: int = 120) -> str:
-    at = sentence.find(text)
-    return sentence[max(0, at - reach) : at + len(text) + reach]
+    return not (abbreviates or related or option.text in right.sentence or (option.form == "phrase" and len(ours) > 2))

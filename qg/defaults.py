@@ -10,7 +10,7 @@ SHORT_SAMPLE = (
 )  # other passages, for generate.py and evaluate.py
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 GENERATION_TASKS = ("pairs", "questions", "answer-aware")
-MIN_CONFIDENCE = 0.5  # that the judge must have in a pair
+MIN_CONFIDENCE = 0.65  # that the judge must have in a pair; most false premises that pass 0.5 fall below this
 
 MAX_BEAMS = 256
 MAX_CHOICES = 6

@@ -98,7 +98,7 @@ class Generator:
             results = []
             for at in range(0, len(passages), PASSAGES_AT_ONCE):
                 results += self._each(passages[at : at + PASSAGES_AT_ONCE], task, questions, min_confidence, decoding)
-        return ChoiceMaker(self.judge, lambda: self._sorter).add(results, choices) if choices else results
+        return ChoiceMaker(results, self.judge, lambda: self._sorter).add(choices) if choices else results
 
     def choose_task(self, task: str | None, total: int | None = None, choices: int | None = None) -> str:
         task = task or ("pairs" if total or choices else self.writer.default_task)

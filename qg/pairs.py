@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from qg.data.faults import fault, gives_away
+from qg.data.faults import fault, gives_away, is_fragment
 from qg.data.spotting import spots
 from qg.defaults import MIN_CONFIDENCE
 from qg.english import is_english
@@ -104,10 +104,22 @@ class PairMaker:
         answers = dict(zip(asked, self.judge.answer(asked), strict=True))
         for one in tries:
             answer = answers[one.question, one.context]
-            sure = answer.confidence >= self.min_confidence and answer.text_if_any
-            if sure and _is_intended(answer, one) and not gives_away(one.question, answer.text):
-                question = Question(one.question, answer.text, one.offset + answer.start, answer.confidence)
+            if (
+                answer.confidence < self.min_confidence
+                or not answer.text_if_any
+                or gives_away(one.question, answer.text)
+            ):
+                continue
+            start, end = answer.span
+            if one.span and one.span[0] < end < one.span[1] and one.context[end].isalnum():
+                end = one.span[1]  # the judge may stop inside a word, as in "100 °" for "100 °C"
+            if is_fragment(one.context[start:end]):
+                continue
+            if _is_intended(answer, one):
+                question = Question(one.question, one.context[start:end], one.offset + start, answer.confidence)
                 one.selection.found.append(Pair(one.site, question))
+            else:
+                one.site.suggest((one.offset + start, one.offset + end))
 
 
 def _try(selection: Selection, site: Site) -> _Try:

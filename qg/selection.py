@@ -6,10 +6,10 @@ The text is divided into as many regions as questions are wanted, and each regio
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from qg.data.faults import same_answer, same_wording
+from qg.data.faults import gives_away, same_answer, same_wording
 from qg.english import is_english
 from qg.records import Passage, Question
 from qg.text import Span, overlap, sentences
@@ -25,7 +25,7 @@ class Lead(NamedTuple):
 
     span: Span | None
     question: str = ""
-    kind: str = ""  # "figure", "name" or "phrase"; empty if the model chose it
+    kind: str = ""  # "figure", "name" or "phrase"; empty if a model chose it
 
 
 @dataclass(eq=False)
@@ -38,6 +38,13 @@ class Site:
     distance: float  # from where the region's question would lie if all were evenly spread from start to end
     leads: list[Lead] | None = None  # found on the first visit, and used up one by one
     tries: int = 0
+    tried: set[Span | None] = field(default_factory=set)
+
+    def suggest(self, span: Span) -> None:
+        """A span that the judge gave in place of the candidate may make a good answer itself."""
+        known = {*self.tried, *(lead.span for lead in self.leads or [])}
+        if self.leads is not None and span not in known and overlap(span, self.span) == span[1] - span[0]:
+            self.leads.append(Lead(span))
 
 
 class Pair(NamedTuple):
@@ -45,10 +52,13 @@ class Pair(NamedTuple):
     question: Question
 
     def repeats(self, other: "Pair") -> bool:
-        """In place, in answer or in wording."""
+        """In place, in answer, in wording or in substance."""
         a, b = self.question, other.question
         same_place = self.site.passage == other.site.passage and overlap(a.span, b.span) > 0
-        return same_place or same_answer(a.answer or "", b.answer or "") or same_wording(a.question, b.question)
+        first, second = a.answer or "", b.answer or ""
+        # "Who found oxygen in 1774?" and "When did Priestley find oxygen?" are one fact, and answer each other.
+        mirrored = gives_away(a.question, second) and gives_away(b.question, first)
+        return same_place or same_answer(first, second) or same_wording(a.question, b.question) or mirrored
 
 
 class Selection:
@@ -101,6 +111,7 @@ class Selection:
         assert site.leads
         lead = min(site.leads, key=lambda lead: (bool(lead.kind), self._kinds[lead.kind]))
         site.leads.remove(lead)
+        site.tried.add(lead.span)
         self._kinds[lead.kind] += 1
         return lead
 

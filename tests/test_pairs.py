@@ -5,8 +5,10 @@ import pytest
 import qg
 from qg import defaults
 from qg.data.faults import fault, gives_away, same_answer, same_wording
+from qg.data.figures import comparable, figure_kind
 from qg.data.inputs import Input, read_all
-from qg.data.spotting import figure_kind, spots
+from qg.data.spotting import spots
+from qg.selection import Pair, Site
 from qg.text import overlap
 from tests.conftest import FLAN, TEXT
 
@@ -126,3 +128,29 @@ def test_spots():
         "Ada Byron": "name",
         "steam engine": "phrase",
     }
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("twelve", "12", False),
+        ("twenty-one", "21", False),
+        ("2 million", "2,000,000", False),
+        ("3 May 1921", "May 3rd, 1921", False),
+        ("3 May 1921", "May 1922", False),
+        ("4", "4,000", False),
+        ("four", "12", True),
+        ("3 May 1921", "3 June 1921", True),
+    ],
+)
+def test_figures_that_may_stand_side_by_side(first, second, expected):
+    assert comparable(first, second) == expected
+
+
+def test_pairs_that_answer_each_other_are_one():
+    def pair(question, answer, start):
+        return Pair(Site(0, (0, 99), 0, 0), qg.Question(question, answer, start))
+
+    who = pair("Who discovered oxygen in 1774?", "Priestley", 0)
+    assert who.repeats(pair("What year did Priestley find a gas?", "1774", 30))
+    assert not who.repeats(pair("Where was Priestley born?", "Birstall", 50))

@@ -3,7 +3,7 @@
 import functools
 import re
 
-from qg.english import AUXILIARIES, POINTERS, PRONOUNS, QUESTION_WORDS, content_words
+from qg.english import AUXILIARIES, FUNCTION_WORDS, POINTERS, PRONOUNS, QUESTION_WORDS, content_words
 from qg.text import UNSPACED, words
 from qg.tokenizers.spelling import LOST
 
@@ -73,11 +73,26 @@ def _points_outside(question: str) -> bool:
     return False
 
 
+def is_fragment(answer: str) -> bool:
+    """The span stops in the middle of something: "between 1511–", or "Deep Blue (a"."""
+    unclosed = answer.count("(") != answer.count(")") or answer.count('"') % 2 == 1
+    return unclosed or answer.endswith(tuple("-–—/,")) or not words(answer)
+
+
 def gives_away(question: str, answer: str) -> bool:
     """The question holds its own answer."""
     if re.search(f"[{UNSPACED}]", answer):
         return answer in question
-    return set(content_words(answer) or words(answer)) <= set(words(question))
+    return _heart(answer) <= _words(question)
+
+
+@functools.lru_cache(maxsize=2**14)
+def _words(text: str) -> set[str]:
+    """Without plural endings. A number such as 2.5 stays one word, so that 5 is no part of it."""
+    return {
+        word if word in FUNCTION_WORDS else word.removesuffix("s")
+        for word in words(re.sub(r"(?<=\d)[.,](?=\d)", "x", text))
+    }
 
 
 @functools.lru_cache(maxsize=2**14)
@@ -89,10 +104,8 @@ def same_wording(first: str, second: str) -> bool:
     return len(_gist(first) & _gist(second)) > SAME_WORDING * len(_gist(first) | _gist(second))
 
 
-@functools.lru_cache(maxsize=2**14)
 def _heart(answer: str) -> set[str]:
-    answer = re.sub(r"(?<=\d)[.,](?=\d)", "x", answer)  # keeps 2.5 one word, which 5 is no part of
-    return {word.removesuffix("s") for word in content_words(answer) or words(answer)}
+    return _words(answer) - FUNCTION_WORDS or _words(answer)
 
 
 def same_answer(first: str, second: str) -> bool:

@@ -26,10 +26,7 @@ def records(value: Any) -> Iterator[tuple[str, Any]]:
         value = [value]
     elif isinstance(value, dict):
         lists = [item for key, item in value.items() if isinstance(item, list) and item and isinstance(item[0], dict)]
-        wrapper = len(lists) == 1 and not {column_key(key) for key in value} & {
-            *TEXT_NAMES,
-            *QUESTION_NAMES
-        }
+        wrapper = len(lists) == 1 and not {column_key(key) for key in value} & {*TEXT_NAMES, *QUESTION_NAMES}
         value = value["data"] if isinstance(value.get("data"), list) else lists[0] if wrapper else value
     if not isinstance(value, list):
         yield "", value
