@@ -103,7 +103,7 @@ class ChoiceMaker:
             if form in KINDS:
                 batch = [o for o, kind in zip(batch, self._sort(batch), strict=True) if kind == self._kinds[bare]]
             for option in self._not_answering(item.question, batch, right):
-                if not any(same_answer(option.text, other) for other in wrong):
+                if not any(_clash(option.text, other, form) for other in wrong):
                     wrong.append(option.text)
             if len(wrong) >= count - 1:
                 return replace(item, choices=shuffled_choices(item.question, bare, wrong[: count - 1]))
@@ -160,16 +160,22 @@ def _nearest(options: list[Option], place: int) -> list[Option]:
 
 
 def _may_stand_beside(option: Option, right: Option, question: str) -> bool:
-    if same_answer(option.text, right.text) or gives_away(question, option.text):
+    if _clash(option.text, right.text, right.form) or gives_away(question, option.text):
         return False
-    if option.form not in KINDS:
-        # A bare number must count something: the 360 of "Xbox 360" does not.
-        following = option.after.split(" ", 2)[1:2]
-        counts = following and following[0].islower() and content_words(following[0]) and option.after[0] == " "
-        labels = re.search(r"\w [A-Z]\w* $", option.before)
-        return (option.form != "number" or bool(counts and not labels)) and comparable(option.text, right.text)
-    ours, theirs = content_words(option.text), content_words(right.text)
+    if option.form in KINDS:
+        # In the answer's own sentence, another of its kind is too often a second right answer, or its other name.
+        in_question = set(content_words(option.text)) & set(words(question))
+        return not (in_question or option.text in right.sentence)
+    # A bare number must count something: the 360 of "Xbox 360" does not.
+    counted = re.match(r" ([a-z]+)", option.after)
+    counts = counted and content_words(counted[1]) and not re.search(r"\w [A-Z]\w* $", option.before)
+    return option.form != "number" or bool(counts)
+
+
+def _clash(first: str, second: str, form: str) -> bool:
+    """Two options cannot both be offered if they may mean the same or, as figures, cannot be compared."""
+    if form not in KINDS:
+        return not comparable(first, second)
+    ours, theirs = content_words(first), content_words(second)
     abbreviates = any(["".join(word[0] for word in a)] == b for a, b in ((ours, theirs), (theirs, ours)))
-    related = {word[:4] for word in ours} & {word[:4] for word in theirs}  # "Greece" and "Greek" too
-    # In the answer's own sentence, another of its kind is too often a second right answer, or its other name.
-    return not (abbreviates or related or option.text in right.sentence or (option.form == "phrase" and len(ours) > 2))
+    return abbreviates or bool({word[:4] for word in ours} & {word[:4] for word in theirs})  # "Greece" and "Greek" too

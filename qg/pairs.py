@@ -59,7 +59,7 @@ class PairMaker:
         return [passage for selection in selections for passage in selection.results(self.judge.name)]
 
     def _find_leads(self, visits: list[tuple[Selection, Site]]) -> None:
-        places = [(selection.passages[site.passage].context, site.span) for selection, site in visits]
+        places = [(selection.texts[site.passage], site.span) for selection, site in visits]
         if "answer-aware" in self.writer.tasks:
             picked = self._pick(places) if "answers" in self.writer.tasks else [[] for _ in places]
             leads = [
@@ -123,7 +123,7 @@ class PairMaker:
 
 
 def _try(selection: Selection, site: Site) -> _Try:
-    text, lead = selection.passages[site.passage].context, selection.take_lead(site)
+    text, lead = selection.texts[site.passage], selection.take_lead(site)
     start, end = neighbourhood(text, site.span, CONTEXT_CHARACTERS)
     span = lead.span and (lead.span[0] - start, lead.span[1] - start)
     return _Try(selection, site, start, text[start:end], span, lead.question)

@@ -4,6 +4,7 @@ The text is divided into as many regions as questions are wanted, and each regio
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -66,15 +67,17 @@ class Selection:
 
     def __init__(self, passages: Sequence[Passage], count: int) -> None:
         self.passages, self.count = passages, count
+        # The same offsets, but a line break or a no-break space is the plain space that the models were trained on.
+        self.texts = [re.sub(r"[^\S\n ]|(?<!\n)(?<!\n\r)\n(?!\r?\n)", " ", passage.context) for passage in passages]
         self.english = is_english(passage.context[:2000] for passage in passages[:50])
         self.found: list[Pair] = []
         self._tries: Counter[int] = Counter()  # by region
         self._kinds: Counter[str] = Counter()
 
         different: dict[str, tuple[int, Span]] = {}  # a sentence that comes again has nothing new
-        for index, passage in enumerate(passages):
-            for span in _sentences(passage.context):
-                different.setdefault(passage.context[slice(*span)], (index, span))
+        for index, text in enumerate(self.texts):
+            for span in _sentences(text):
+                different.setdefault(text[slice(*span)], (index, span))
         self._regions: dict[int, list[Site]] = {}
         size, before = sum(map(len, different)), 0
         for text, (index, span) in different.items():
@@ -133,7 +136,8 @@ class Selection:
     def results(self, judge: str) -> list[Passage]:
         questions: list[list[Question]] = [[] for _ in self.passages]
         for pair in sorted(self.best(), key=lambda pair: pair.question.span):
-            questions[pair.site.passage].append(pair.question)
+            answer = self.passages[pair.site.passage].context[slice(*pair.question.span)]
+            questions[pair.site.passage].append(replace(pair.question, answer=answer))
         return [replace(p, questions=own, judge=judge) for p, own in zip(self.passages, questions, strict=True)]
 
 

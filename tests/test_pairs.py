@@ -34,6 +34,15 @@ def test_pairs_are_exact_confident_and_different(generator):
     assert not any(overlap(a.span, b.span) for a, b in itertools.combinations(passage.questions, 2))
 
 
+def test_wrapping_and_no_break_spaces_change_no_pair(generator):
+    text = "Alessandro Volta built the first battery in March 1800."
+    plain, odd = generator.generate([text, text.replace("o V", "o\nV").replace("h 1", "h\xa01")], questions=2)
+    assert plain.questions and [(q.question, q.span) for q in plain.questions] == [
+        (q.question, q.span) for q in odd.questions
+    ]
+    assert all(odd.context[slice(*q.span)] == q.answer for q in odd.questions)
+
+
 def test_a_thin_text_is_not_padded_and_the_user_is_told(cli, tmp_path):
     (tmp_path / "a.txt").write_text("Ľubomír Šťastný moved to Žilina.")
     outcome = cli("generate", tmp_path / "a.txt", "--format=jsonl")
@@ -138,6 +147,7 @@ def test_spots():
         ("2 million", "2,000,000", False),
         ("3 May 1921", "May 3rd, 1921", False),
         ("3 May 1921", "May 1922", False),
+        ("3 May", "May 1922", False),
         ("4", "4,000", False),
         ("four", "12", True),
         ("3 May 1921", "3 June 1921", True),

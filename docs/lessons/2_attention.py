@@ -10,8 +10,8 @@ LAYER, HEAD = 2, 0
 
 checkpoint = load("google/flan-t5-small", Seq2Seq)
 model, tokenizer = checkpoint.model, checkpoint.tokenizer
-ids = tokenizer.frame(tokenizer.encode("The cat ate the fish because it was hungry"))
-tokens = [tokenizer.piece(id).strip() for id in ids]
+ids = tokenizer.frame(tokenizer.encode("The dog left the house because it was bored"))
+tokens = [tokenizer.piece(id).strip() or "␣" for id in ids]
 
 
 def draw(attention, inputs):

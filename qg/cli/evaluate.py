@@ -199,7 +199,13 @@ def _judge(systems: list[System], arguments: argparse.Namespace) -> list[System]
             ]
             chunks = [pairs[at : at + QUESTIONS_AT_ONCE] for at in range(0, len(pairs), QUESTIONS_AT_ONCE)]
             answers: list[Answer] = []
-            with tqdm(total=len(pairs), desc=system.name, unit="question", delay=3, disable=not together.leads) as bar:
+            with tqdm(
+                total=len(pairs),
+                desc=system.name,
+                unit="question",
+                delay=3,
+                disable=not together.leads or len(chunks) == 1,
+            ) as bar:
                 for at in range(together.rank, len(chunks) + together.rank, together.count):
                     shares = together.each(functools.partial(judge.answer, chunks[at] if at < len(chunks) else []))
                     answers += [answer for share in shares for answer in share]

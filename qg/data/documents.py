@@ -30,9 +30,7 @@ _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
 def join_lines(lines: Iterable[str]) -> str:
     """Undo hard wrapping. A line break is a space, except in scripts that have none and after a word's hyphen."""
     text = "\n".join(line.strip() for line in lines)
-    return re.sub(
-        r"[ \t\n\f\r]+", " ", re.sub(rf"(?<=[{UNSPACED}，。])\n(?=[{UNSPACED}])|(?<=\w-)\n(?=\w)", "", text)
-    ).strip()
+    return re.sub(r"\s+", " ", re.sub(rf"(?<=[{UNSPACED}，。])\n(?=[{UNSPACED}])|(?<=\w-)\n(?=\w)", "", text)).strip()
 
 
 def _runs(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:

@@ -64,5 +64,8 @@ def comparable(first: str, second: str) -> bool:
     """Two figures of one kind differ, are equally precise, and are near enough in size to be taken for each other."""
     a, b = _numbers(first), _numbers(second)
     if figure_kind(first) == "date":
-        return len(a) == len(b) and (sorted(a), re.findall(_MONTH, first)) != (sorted(b), re.findall(_MONTH, second))
+        return sorted(n > 31 for n in a) == sorted(n > 31 for n in b) and (sorted(a), re.findall(_MONTH, first)) != (
+            sorted(b),
+            re.findall(_MONTH, second),
+        )
     return a != b and max(a[0], b[0]) <= FARTHEST * max(1, min(a[0], b[0]))

@@ -62,7 +62,8 @@ def notes(systems: Sequence[System]) -> list[str]:
     found = [CIRCULAR] * any(figure.circular for _, figure in figures)
     if any(figure.interval for _, figure in figures):
         found.append(
-            "[..] is a 95% bootstrap interval" + f"; p is paired, against {systems[0].name}" * (len(systems) > 1)
+            "[..] is a 95% bootstrap interval"
+            + f"; p is paired, against {systems[0].name}" * any(f.p_value for _, f in figures)
         )
     return found + list(dict.fromkeys(f"{name}: {figure.signature}" for name, figure in figures))
 

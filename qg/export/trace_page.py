@@ -32,12 +32,12 @@ def as_page(trace: Trace) -> str:
         for rank, one in enumerate(trace.finished, 1)
     ]
     looks = "".join(
-        f'<button data-weights="{" ".join(f"{weight:.4f}" for weight in weights)}">{html.escape(token)}</button>'
+        f'<button data-weights="{" ".join(f"{weight:.4f}" for weight in weights)}">{html.escape(token.strip() or "␣")}</button>'
         for token, weights in trace.attention
     )
     body = f"""<p class=passage>{html.escape(trace.context)}</p>
 <h2>1. The search, with {options.beams} beams</h2>
-<p>Each column is a step, best first; a number is the log-probability of the whole path. The winner's path is bold.
+<p>Each column is a step (scroll right for more), and a number is a whole path's log-probability. The winner is bold.
 Point at a token to follow its path. {legend}</p>
 <p><label>Steps shown <input id=steps type=range min=1 max={len(trace.steps)} value={len(trace.steps)}></label>
 <output id=path></output></p>
