@@ -48,8 +48,8 @@ KINDS = {
 }
 # These are offered too, to draw off whatever is none of the above.
 OTHER_KINDS = {"name": ("group", "thing", "idea", "time"), "phrase": ("process", "object", "idea", "action", "place")}
-SURE = {"name": 0.6, "phrase": 0.75}  # the probability that the model must give to a kind
-NEAREST = 24  # options considered for one question
+SURE = 0.8  # the probability that the model must give to a kind
+NEAREST = 48  # options considered for one question
 _QUALIFIER = re.compile(r"^(?:(?:in|on|at|by|about|around|approximately|nearly|roughly|the|an?)\s+)+", re.IGNORECASE)
 
 
@@ -116,28 +116,20 @@ class ChoiceMaker:
         return bool(asked) and self._sort([right])[0] in asked
 
     def _sort(self, options: list[Option]) -> list[str | None]:
-        """Each option's kind. A name must get the same one alone and in its sentence, whose topic can mislead."""
-        new = [option for option in options if option.text not in self._kinds]
-        self._kinds |= {option.text: kind for option, kind in zip(new, self._ask(new, False), strict=True)}
-        names = [option for option in new if option.form == "name" and self._kinds[option.text]]
-        for option, kind in zip(names, self._ask(names, True), strict=True):
-            self._kinds[option.text] = kind if kind == self._kinds[option.text] else None
-        return [self._kinds[option.text] for option in options]
-
-    def _ask(self, options: list[Option], in_context: bool) -> list[str | None]:
-        sorter = self.sorter()
+        """Each option's kind. A name is shown in its sentence; a phrase alone, since the topic would mislead."""
+        sorter, new = self.sorter(), [option for option in options if option.text not in self._kinds]
         prompts = [
-            f"{o.before[-80:]}{o.text}{o.after[:80]} " * in_context
+            f"{o.before[-80:]}{o.text}{o.after[:80]} " * (o.form == "name")
             + f'Which category does "{o.text}" belong to? OPTIONS: - '
             + " - ".join([*KINDS[o.form], *OTHER_KINDS[o.form]])
-            for o in options
+            for o in new
         ]
         search = SearchOptions(max_length=4, length_penalty=0)
         replies = sorter.complete([sorter.speller.simplify(prompt) for prompt in prompts], search, markup=False)
-        return [
-            reply.text if reply.text in KINDS[o.form] and math.exp(reply.score) >= SURE[o.form] else None
-            for o, (reply,) in zip(options, replies, strict=True)
-        ]
+        for option, (reply,) in zip(new, replies, strict=True):
+            sure = reply.text in KINDS[option.form] and math.exp(reply.score) >= SURE
+            self._kinds[option.text] = reply.text if sure else None
+        return [self._kinds[option.text] for option in options]
 
     def _not_answering(self, question: str, options: list[Option], right: Option) -> list[Option]:
         """Ask the question of each option's own sentence, with the right answer hidden so that it cannot win."""
@@ -165,11 +157,17 @@ def _may_stand_beside(option: Option, right: Option, question: str) -> bool:
     if option.form in KINDS:
         # In the answer's own sentence, another of its kind is too often a second right answer, or its other name.
         in_question = set(content_words(option.text)) & set(words(question))
-        return not (in_question or option.text in right.sentence)
+        # A name that is built differently stands out, and is often a title or a larger place that holds the answer.
+        alike = option.form == "phrase" or _build(option.text) == _build(right.text)
+        return alike and not (in_question or option.text in right.sentence)
     # A bare number must count something: the 360 of "Xbox 360" does not.
     counted = re.match(r" ([a-z]+)", option.after)
     counts = counted and content_words(counted[1]) and not re.search(r"\w [A-Z]\w* $", option.before)
     return option.form != "number" or bool(counts)
+
+
+def _build(name: str) -> tuple[bool, bool, bool]:
+    return " " in name, " of " in name, len(name) < 4
 
 
 def _clash(first: str, second: str, form: str) -> bool:
