@@ -14,7 +14,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from qg.data.faults import gives_away, same_answer
-from qg.data.figures import comparable, figure_kind
+from qg.data.figures import comparable, figure_kind, gap
 from qg.data.layouts import shuffled_choices
 from qg.data.spotting import spots
 from qg.english import content_words, is_english
@@ -27,13 +27,12 @@ from qg.writer import Writer
 # The kinds that make good options, each with the words by which a question asks for one.
 KINDS = {
     "name": {
-        "person": "who whom whose person king queen president author leader",
+        "person": "who whom whose",
         "city": "where city town capital",
         "country": "where country nation",
         "region": "where region area state province",
         "river": "river",
         "company": "who company firm manufacturer",
-        "language": "language",
     },
     "phrase": {
         "chemical": "chemical gas substance element compound acid pigment",
@@ -47,7 +46,10 @@ KINDS = {
     },
 }
 # These are offered too, to draw off whatever is none of the above.
-OTHER_KINDS = {"name": ("group", "thing", "idea", "time"), "phrase": ("process", "object", "idea", "action", "place")}
+OTHER_KINDS = {
+    "name": ("language", "group", "thing", "idea", "time"),
+    "phrase": ("process", "object", "idea", "action", "place"),
+}
 SURE = 0.8  # the probability that the model must give to a kind
 NEAREST = 48  # options considered for one question
 _QUALIFIER = re.compile(r"^(?:(?:in|on|at|by|about|around|approximately|nearly|roughly|the|an?)\s+)+", re.IGNORECASE)
@@ -97,6 +99,8 @@ class ChoiceMaker:
         options = [o for o in _nearest(self.stock[form], right.place) if _may_stand_beside(o, right, item.question)]
         if len(options) < count - 1 or (form in KINDS and not self._is_asked_for(right, item.question)):
             return question
+        if form not in KINDS:
+            options.sort(key=lambda option: gap(option.text, bare))  # the nearest figure is the most tempting
         wrong: list[str] = []
         for at in range(0, min(len(options), NEAREST), 2 * count):
             batch = options[at : at + 2 * count]
@@ -154,20 +158,20 @@ def _nearest(options: list[Option], place: int) -> list[Option]:
 def _may_stand_beside(option: Option, right: Option, question: str) -> bool:
     if _clash(option.text, right.text, right.form) or gives_away(question, option.text):
         return False
+    if option.text in right.sentence:  # too often a second right answer, or the answer's other name
+        return False
     if option.form in KINDS:
-        # In the answer's own sentence, another of its kind is too often a second right answer, or its other name.
-        in_question = set(content_words(option.text)) & set(words(question))
         # A name that is built differently stands out, and is often a title or a larger place that holds the answer.
-        alike = option.form == "phrase" or _build(option.text) == _build(right.text)
-        return alike and not (in_question or option.text in right.sentence)
+        alike = option.form == "phrase" or _build(option) == _build(right)
+        return alike and not set(content_words(option.text)) & set(words(question))
     # A bare number must count something: the 360 of "Xbox 360" does not.
     counted = re.match(r" ([a-z]+)", option.after)
     counts = counted and content_words(counted[1]) and not re.search(r"\w [A-Z]\w* $", option.before)
     return option.form != "number" or bool(counts)
 
 
-def _build(name: str) -> tuple[bool, bool, bool]:
-    return " " in name, " of " in name, len(name) < 4
+def _build(name: Option) -> tuple[bool, ...]:
+    return " " in name.text, " of " in name.text, len(name.text) < 4, name.before.lower().endswith("the ")
 
 
 def _clash(first: str, second: str, form: str) -> bool:

@@ -19,7 +19,9 @@ _UNIT = (
 )
 _FIGURES = {
     "date": rf"{_DAY} {_MONTH}(?:,? {_YEAR})?|{_MONTH} {_DAY}(?!\d)(?:,? {_YEAR})?|{_MONTH} {_YEAR}",
-    "year": rf"{_YEAR}(?![,.]\d|{_UNIT})|\d{{1,4}} (?:BCE?|AD|CE)",
+    "year": rf"{_YEAR}(?![,.]\d| BC| AD| CE|{_UNIT})",
+    "ancient": r"\d{1,4} (?:BCE?|AD|CE)",
+    "time": r"\d{1,2}:\d\d",
     "decade": rf"{_YEAR}s",
     "century": r"(?:\d{1,2}(?:st|nd|rd|th)|[a-z]+teenth|twentieth) century",
     "number": rf"(?:[$£€]?\d+(?:[.,:]\d+)*|(?i:{_NUMBER_WORD})){_SCALE}*(?P<unit>{_UNIT})?",
@@ -33,7 +35,7 @@ FARTHEST = 30  # times as large or as small as the answer: beyond that, nobody w
 
 
 def figures(text: str, sentence: Span) -> list[tuple[Span, str]]:
-    """Each figure's span and kind: date, year, decade, century, or "number" and its unit."""
+    """Each figure's span and kind: date, year, ancient, time, decade, century, or "number" and its unit."""
     return [(match.span(), _kind(match)) for match in _FIGURE.finditer(text, *sentence)]
 
 
@@ -69,3 +71,8 @@ def comparable(first: str, second: str) -> bool:
             re.findall(_MONTH, second),
         )
     return a != b and max(a[0], b[0]) <= FARTHEST * max(1, min(a[0], b[0]))
+
+
+def gap(first: str, second: str) -> float:
+    """How far apart two figures are; for dates, in years."""
+    return abs(max(_numbers(first)) - max(_numbers(second)))
