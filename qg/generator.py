@@ -9,7 +9,6 @@ from typing import Any
 from qg import defaults
 from qg.choices import ChoiceMaker
 from qg.data.layouts import located
-from qg.data.public import INSTRUCTIONS
 from qg.errors import UserError, require
 from qg.judge import Judge
 from qg.pairs import PairMaker
@@ -34,13 +33,7 @@ class Generator:
         self.writer = Writer(model, precision, device)
         self._judge, self._precision, self._device = judge, precision, device
         if template is not None:
-            task = "answer-aware" if "{answer}" in template else "questions"
-            self.writer.tasks[task] = replace(self.writer.tasks.get(task, INSTRUCTIONS[task]), template=template)
-            self.writer.tasks = {
-                name: self.writer.tasks[name] for name in (task, "answers") if name in self.writer.tasks
-            }
-            self.writer.default_task = task
-            self.writer.prompter(task)  # refuses a bad template now
+            self.writer.use_template(template)
 
     @functools.cached_property
     def judge(self) -> Judge:
@@ -83,11 +76,9 @@ class Generator:
             f"--choices must be from 2 to {defaults.MAX_CHOICES}",
         )
         require(0 <= min_confidence <= 1, "--min-confidence must be from 0 to 1")
-        given = (
-            Passage(text) if isinstance(text, str) else text for text in ([texts] if isinstance(texts, str) else texts)
-        )
         check, passages = self.checker(task), []
-        for number, passage in enumerate(given, 1):
+        for number, text in enumerate([texts] if isinstance(texts, str) else texts, 1):
+            passage = Passage(text) if isinstance(text, str) else text
             try:
                 passages.append(check(replace(passage, id=passage.id or str(number))))
             except UserError as error:
@@ -147,7 +138,12 @@ class Generator:
             replace(
                 passage,
                 judge="",
-                questions=[replace(q, question=" ".join(q.question.replace(LOST, "").split())) for q in own],
+                questions=[_without_lost(q) for q in own],
             )
             for passage, own in zip(passages, written, strict=True)
         ]
+
+
+def _without_lost(question: Question) -> Question:
+    """An unknown token that no word of the passage accounts for is left out."""
+    return replace(question, question=" ".join(question.question.replace(LOST, "").split()))

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from qg.data.faults import fault, gives_away, is_fragment
 from qg.data.spotting import spots
+from qg.data.windows import fits_window
 from qg.defaults import MIN_CONFIDENCE
 from qg.english import is_english
 from qg.errors import require
@@ -20,9 +21,10 @@ from qg.judge import Judge
 from qg.records import Answer, Passage, Question
 from qg.selection import Lead, Pair, Selection, Site
 from qg.text import Span, neighbourhood, occurrences, overlap
-from qg.writer import RETURNS, Writer
+from qg.writer import Writer
 
 CONTEXT_CHARACTERS = 900  # round a sentence, for the writer and the judge: an ordinary paragraph is read whole
+QUESTIONS_PER_SENTENCE = 5  # from a model that takes no answers
 TRIES_AT_ONCE = 64
 
 
@@ -68,14 +70,17 @@ class PairMaker:
                 for own, place in zip(picked, places, strict=True)
             ]
         else:
-            written = self.writer.questions_about([text[slice(*span)] for text, span in places], RETURNS, self.decoding)
+            written = self.writer.questions_about(
+                [text[slice(*span)] for text, span in places], QUESTIONS_PER_SENTENCE, self.decoding
+            )
             leads = [[Lead(None, question.question) for question in questions] for questions in written]
         for (_, site), own_leads in zip(visits, leads, strict=True):
             site.leads = own_leads
 
     def _pick(self, places: list[tuple[str, Span]]) -> list[list[Span]]:
         """The answers that the model itself picks from each sentence, as far as they are really in it."""
-        written = self.writer.write("answers", places, self.writer.options("answers", {}, returns=3))
+        starts = [(text, (start, start + 1)) for text, (start, _) in places]  # a whole sentence may not fit the window
+        written = self.writer.write("answers", starts, self.writer.options("answers", {}, returns=3))
         return [
             [
                 (start + at, start + at + len(item["answer"]))
@@ -94,7 +99,8 @@ class PairMaker:
         for one in tries:
             english = one.selection.english or is_english([one.question])
             spoiled = one.span and gives_away(one.question, one.context[slice(*one.span)])
-            if not (spoiled or fault(one.question, one.context, english)):
+            fits = fits_window(self.judge.tokenizer, one.question, self.judge.settings)
+            if fits and not (spoiled or fault(one.question, one.context, english)):
                 kept.append(one)
         return kept
 

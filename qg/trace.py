@@ -22,7 +22,7 @@ from qg.search.beam import Step
 from qg.search.options import SearchOptions
 from qg.search.rules import repeats
 from qg.text import neighbourhood, sentences
-from qg.writer import RETURNS, Writer
+from qg.writer import Writer
 
 
 class Node(NamedTuple):
@@ -68,7 +68,7 @@ def trace(generator: Generator, passage: Passage, task: str, decoding: dict[str,
         start, end = neighbourhood(context, spans[0], CONTEXT_CHARACTERS) if task == "pairs" else (0, len(context))
         task, context = "answer-aware", context[start:end]
         source = writer.prompter(task).around(context, (spans[0][0] - start, spans[0][1] - start))
-    options = writer.options(task, decoding, RETURNS)
+    options = writer.options(task, decoding)
     require(not options.samples, "--trace draws beam search, and this model samples: add --beams")
 
     steps: list[Step] = []

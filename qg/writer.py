@@ -8,6 +8,7 @@ from typing import Any
 from qg.checkpoints.checkpoint import load
 from qg.data.public import INSTRUCTIONS
 from qg.data.tasks import Prompter
+from qg.defaults import MAX_BEAMS
 from qg.errors import UserError, require
 from qg.models.seq2seq import Decoding, Seq2Seq
 from qg.nn.fast import speed_up
@@ -18,12 +19,11 @@ from qg.search.options import SearchOptions
 from qg.search.rules import Found
 from qg.search.sample import sample
 from qg.text import Span, occurrences, spread, words
-from qg.tokenizers.spelling import Speller
+from qg.tokenizers.spelling import LOST, Speller
 
 # One worker's batch. Matrix products need this many rows to run at full speed, and more only costs memory.
 BATCH_BEAMS = 160
 BATCH_TOKENS = 6000
-RETURNS = 5  # the Slovak paper's number of returned sequences
 
 
 class Writer:
@@ -37,6 +37,13 @@ class Writer:
         self.default_task = checkpoint.card.default_task or "pairs"
         self.speller = Speller(self.tokenizer)
         speed_up(self.model, precision, self.device)
+
+    def use_template(self, template: str) -> None:
+        """Make a user's prompt the model's one way of writing questions."""
+        task = self.default_task = "answer-aware" if "{answer}" in template else "questions"
+        picking = {name: own for name, own in self.tasks.items() if name == "answers"}
+        self.tasks = {task: replace(self.tasks.get(task, INSTRUCTIONS[task]), template=template)} | picking
+        self.prompter(task)  # refuses a bad template now
 
     def prompter(self, task: str) -> Prompter:
         known = ", ".join(self.tasks)
@@ -97,7 +104,9 @@ class Writer:
     def questions_about(self, contexts: Sequence[str], count: int, decoding: dict[str, Any]) -> list[list[Question]]:
         """Megela et al.: for each context, the first `count` different questions in the best hypotheses."""
         prompter = self.prompter("questions")
-        options = self.options("questions", decoding, max(count, RETURNS))
+        options = self.options("questions", decoding, min(2 * count, MAX_BEAMS))
+        if not options.samples and "returns" not in decoding:  # the paper returns five; the rest stand in for repeats
+            options = replace(options, returns=options.beams)
         # The pieces of a long context take turns. With more pieces than questions, those asked are spread evenly.
         pieces = [
             [all_pieces[i] for i in spread(len(all_pieces), count)] for all_pieces in map(prompter.pieces, contexts)
@@ -137,4 +146,4 @@ def _different(questions: Iterable[Question]) -> list[Question]:
     seen: dict[str, Question] = {}
     for question in questions:
         seen.setdefault(" ".join(words(question.question)), question)
-    return list(seen.values())
+    return [question for question in seen.values() if question.question.strip(f"{LOST} ")]

@@ -25,6 +25,8 @@ TEXT = (
 )
 
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+if "PYTEST_XDIST_WORKER" in os.environ:  # two processes with a thread each; set before torch is imported
+    os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
 )

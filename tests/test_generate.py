@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import time
 
@@ -70,6 +71,12 @@ def test_json_lines_follow_the_contract(quick):
     }
 
 
+def test_a_pipe_that_stays_silent_does_not_hang_the_sample(quick):
+    reading, writing = os.pipe()
+    assert "south-pole" in finish(process("generate", *quick, stdin=reading))[0]
+    os.close(reading), os.close(writing)
+
+
 def test_a_template_is_used(cli, flan, tmp_path):
     (tmp_path / "a.txt").write_text("Good morning.")
     (line,) = cli(
@@ -128,6 +135,8 @@ def test_nothing_is_overwritten_unasked(name, cli, quick, corpus, tmp_path):
     output = tmp_path / name
     command = ["generate", corpus(2), *quick, "--output", output]
     assert "is also an input" in cli(*command[:-1], command[1], "--overwrite").mistake
+    os.mkfifo(tmp_path / "pipe.csv")
+    assert "not an ordinary file" in cli(*command[:-1], tmp_path / "pipe.csv", "--overwrite").mistake
     output.write_text("mine")
     assert "exists" in cli(*command).mistake and output.read_text() == "mine"
     cli(*command, "--overwrite").ok()
@@ -149,7 +158,7 @@ def test_output_inside_the_input_folder_is_not_read_back(cli, quick, corpus, tmp
 def test_a_killed_run_resumes_and_ranks_share_it_with_the_single_runs_result(
     suffix, ranks, cli, quick, corpus, tmp_path
 ):
-    command = ["generate", corpus(900), *quick, "--output"]
+    command = ["generate", corpus(900), *quick, "--overwrite", "--output"]
     whole, resumed, receipt = (
         tmp_path / f"whole.{suffix}",
         tmp_path / f"resumed.{suffix}",
@@ -163,5 +172,11 @@ def test_a_killed_run_resumes_and_ranks_share_it_with_the_single_runs_result(
     finish(started, -9)
     with (resumed if suffix == "jsonl" else tmp_path / ".resumed.csv.jsonl").open("a") as journal:
         journal.write('{"id": "half a li')
-    finish(process(*command, resumed, ranks=ranks))
+    done, seen = json.loads(receipt.read_text())["chunks"], set()
+    started = process(*command, resumed, ranks=ranks)
+    while started.poll() is None:
+        seen.add(json.loads(receipt.read_text())["chunks"])
+        time.sleep(0.005)
+    finish(started)
+    assert min(seen) == done  # it went on, rather than starting again
     assert resumed.read_bytes() == whole.read_bytes()

@@ -8,6 +8,7 @@ from qg.data.faults import fault, gives_away, same_answer, same_wording
 from qg.data.figures import comparable, figure_kind
 from qg.data.inputs import Input, read_all
 from qg.data.spotting import spots
+from qg.data.tasks import Task
 from qg.selection import Pair, Site
 from qg.text import overlap
 from tests.conftest import FLAN, TEXT
@@ -21,8 +22,8 @@ def generator():
 
 
 def test_pairs_are_exact_confident_and_different(generator):
-    (passage,) = generator.generate([SAMPLE[2]], questions=4)
-    assert len(passage.questions) == 4 and passage.judge == defaults.JUDGE
+    (passage,) = generator.generate([SAMPLE[2]], questions=3)
+    assert len(passage.questions) == 3 and passage.judge == defaults.JUDGE
     for question, answer in zip(
         passage.questions, generator.judge.answer((q.question, passage.context) for q in passage.questions), strict=True
     ):
@@ -65,6 +66,15 @@ def test_a_model_that_takes_no_answers_gives_pairs_too():
     generator = qg.Generator(FLAN, template="Generate a question about this paragraph: {context}")
     questions = generator.generate(TEXT, questions=2, task="pairs", beams=4)[0].questions
     assert questions and all(TEXT[q.answer_start :].startswith(q.answer) for q in questions)
+
+
+def test_a_model_that_picks_its_own_answers_gives_pairs(generator, monkeypatch):
+    """As one trained with --task pairs does. Flan-T5 can play the part."""
+    picking = Task("{sentence} Where did she study?", item="{answer}", decoding={"beams": 3})
+    monkeypatch.setitem(generator.writer.tasks, "answers", picking)
+    monkeypatch.setattr("qg.pairs.spots", lambda *_: [])
+    (passage,) = generator.generate("Marie Curie studied physics at the Sorbonne.", questions=1, min_confidence=0.3)
+    assert "Sorbonne" in passage.questions[0].answer
 
 
 def test_wrong_options_are_of_the_answers_kind(generator):

@@ -235,6 +235,11 @@ def test_passages_keep_their_heading_and_place(read):
     )
 
 
+def test_short_statements_and_list_items_are_not_taken_for_headings(read):
+    found = read("a.txt", f"Chapter One\n\nParis is in France\n\n- Born in 1867\n\n{TEXT}")
+    assert [passage.context for passage in found] == ["Paris is in France", "- Born in 1867", TEXT]
+
+
 def test_a_folder_is_read_in_natural_order(tmp_path):
     for name in ("10.txt", "2.TXT", ".hidden.txt", "picture.png"):
         (tmp_path / name).write_text(f"This is {name}.")

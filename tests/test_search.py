@@ -128,16 +128,18 @@ def test_sampling_draws_in_proportion_among_the_top(options, expected):
     assert {token: count / 2000 for token, count in counts.items()} == pytest.approx(expected, abs=0.002)
 
 
-@given(st.lists(st.integers(1, 900), max_size=40), st.integers(1, 9))
-def test_batches_keep_order_and_shrink_when_memory_runs_out(lengths, fits):
+@given(st.lists(st.integers(1, 900), max_size=40), st.integers(1, 9), st.integers(1, 6))
+def test_batches_keep_order_and_shrink_when_memory_runs_out(lengths, fits, threads):
     def double(batch):
         if len(batch) > fits:
             raise torch.OutOfMemoryError
         return [2 * item for item in batch]
 
-    threads = torch.get_num_threads()
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
     assert map_batches(double, lengths, int, torch.device("cpu"), 8, 2000) == [2 * length for length in lengths]
     assert torch.get_num_threads() == threads
+    torch.set_num_threads(before)
 
 
 def test_a_long_prompt_is_read_whole_or_refused_but_never_cut(flan):

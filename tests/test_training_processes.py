@@ -1,6 +1,7 @@
 """Training as real processes: ranks, machines, kills, signals and failures."""
 
 import contextlib
+import functools
 import os
 import random
 import resource
@@ -111,10 +112,15 @@ def assert_same_bits(folder, expected):
 
 
 def test_a_run_that_is_killed_again_and_again_ends_with_the_same_bits(long_run, tmp_path):
+    def is_time(step, during):
+        """While the file is being written, unless that is too brief to be seen."""
+        done = steps_done(tmp_path)
+        return done >= step and (not during or (tmp_path / during).exists() or done >= step + 10)
+
     generator = random.Random(0)
     for during, step in [(None, 1), (".state.safetensors.partial", 9), (".model.safetensors.partial", 20), (None, 37)]:
         started = process(*long_run[0], tmp_path)
-        wait_for(lambda: steps_done(tmp_path) >= step and (not during or (tmp_path / during).exists()), started)  # noqa: B023
+        wait_for(functools.partial(is_time, step, during), started)
         time.sleep(0 if during else generator.random() / 20)
         started.kill()
         finish(started, -9)

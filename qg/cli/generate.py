@@ -28,17 +28,7 @@ if TYPE_CHECKING:
     from qg.corpus_run import CorpusRun
 
 PIPE_SECONDS = 3
-DECODING = (
-    "beams",
-    "length_penalty",
-    "no_repeat_ngram",
-    "min_length",
-    "max_length",
-    "top_k",
-    "top_p",
-    "temperature",
-    "seed",
-)
+DECODING = "beams length_penalty no_repeat_ngram min_length max_length top_k top_p temperature seed".split()
 
 
 def parser() -> Parser:
@@ -87,9 +77,8 @@ def parser() -> Parser:
 def main(argv: Sequence[str]) -> int:
     arguments = parser().parse_intermixed_args(argv)
     decoding = {name: value for name in DECODING if (value := getattr(arguments, name)) is not None}
-    replace(
-        SearchOptions(max_length=defaults.MAX_OUTPUT_TOKENS), **decoding
-    )  # refuse bad values before loading anything
+    # Bad values are refused before anything is loaded.
+    replace(SearchOptions(max_length=defaults.MAX_OUTPUT_TOKENS), **decoding)
     format = formats.choose(arguments.format, arguments.output)
     with inputs_of(arguments.inputs or [_default_input()], arguments) as inputs:
         inputs = _without_own_output(inputs, arguments)
@@ -102,11 +91,11 @@ def main(argv: Sequence[str]) -> int:
 
 def _default_input() -> str | Path:
     """Standard input if something is piped or redirected into it, and otherwise the sample."""
-    with contextlib.suppress(OSError, ValueError, AttributeError):
+    with contextlib.suppress(OSError, ValueError, AttributeError):  # there may be no standard input at all
         mode = os.fstat(sys.stdin.fileno()).st_mode
         # A parent process may hand us a pipe that it never writes to, so the wait has an end.
-        waiting = (stat.S_ISFIFO(mode) or stat.S_ISREG(mode)) and select.select([sys.stdin], [], [], PIPE_SECONDS)[0]
-        if waiting and sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        piped = stat.S_ISFIFO(mode) and select.select([sys.stdin], [], [], PIPE_SECONDS)[0]
+        if stat.S_ISREG(mode) or (piped and sys.stdin.buffer.peek(1)):  # type: ignore[union-attr]
             return "-"
     say("No input was given, so this is the bundled sample. (Give - to wait for standard input.)")
     return defaults.SHORT_SAMPLE
@@ -175,16 +164,7 @@ def _generate(inputs: list[Input], format: str, decoding: dict[str, Any], argume
 
         journal = None
         if arguments.output:
-            read = [(file.name, digest(file.path), file.kind, file.column, file.encoding) for file in inputs]
-            # A folder's model may have been trained further since.
-            trained = [
-                file.stat().st_mtime
-                for name in (arguments.model, arguments.judge)
-                for file in sorted(Path(name).glob("*.safetensors"))
-            ]
-            journal = Journal(
-                arguments.output, format, fingerprint([qg.__version__, read, models, trained, wanted, decoding, format])
-            )
+            journal = Journal(arguments.output, format, _name_of_run(inputs, models, [wanted, decoding, format]))
             together.on_leader(lambda: held.enter_context(journal.open(arguments.overwrite)))
         run = CorpusRun(inputs, load, wanted | decoding, together, say)
         rounds = run.rounds(skip=together.on_leader(lambda: journal.chunks if journal else 0))
@@ -199,6 +179,13 @@ def _generate(inputs: list[Input], format: str, decoding: dict[str, Any], argume
         if arguments.trace and run.first:
             together.on_leader(lambda: _trace(run, decoding, arguments.trace))
         return MISTAKE if run.bad_records else 0
+
+
+def _name_of_run(inputs: list[Input], models: dict[str, Any], settings: list[Any]) -> str:
+    """The same for two commands only if they would write the same. A folder's model may be trained further."""
+    read = [(file.name, digest(file.path), file.kind, file.column, file.encoding) for file in inputs]
+    weights = [file for role in ("model", "judge") for file in sorted(Path(models[role]).glob("*.safetensors"))]
+    return fingerprint([qg.__version__, read, models, [file.stat().st_mtime for file in weights], settings])
 
 
 def _print(passages: Iterator[Passage], format: str) -> None:

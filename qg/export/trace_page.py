@@ -37,7 +37,8 @@ def as_page(trace: Trace) -> str:
     )
     body = f"""<p class=passage>{html.escape(trace.context)}</p>
 <h2>1. The search, with {options.beams} beams</h2>
-<p>Each column is a step (scroll right for more), and a number is a whole path's log-probability. The winner is bold.
+<p>Each column is a step (scroll right for more), and a number is a whole path's log-probability.
+The winner is bold.
 Point at a token to follow its path. {legend}</p>
 <p><label>Steps shown <input id=steps type=range min=1 max={len(trace.steps)} value={len(trace.steps)}></label>
 <output id=path></output></p>

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from qg.errors import UserError, require
@@ -55,9 +55,7 @@ class System:
         counts = {len(match.references) for match in self.matches}
         signature = f"{scores.signature}|refs:{min(counts) if len(counts) == 1 else 'varied'}|{protocol}"
         units = self.matches[-1].unit + 1
-        grouped = Scores(signature, scores.statistics, scores.total).grouped(
-            [match.unit for match in self.matches], units
-        )
+        grouped = replace(scores, signature=signature).grouped([match.unit for match in self.matches], units)
         self._scores[name] = (grouped, units, False)
 
     def score_answers(self, judge: str, thresholds: Sequence[float], wanted: Sequence[str] | None) -> None:

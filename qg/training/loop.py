@@ -105,16 +105,11 @@ def train(
             optimizer.step(rate, shrink=options.clip / (norm + 1e-6) if options.clip else 1.0)
 
             progress.step = step + 1
-            entry = {
-                "step": step + 1,
-                "epoch": (step + 1) / plan.steps_per_epoch,
-                "loss": loss,
-                "learning_rate": rate,
-                "gradient_norm": norm,
-            }
+            entry = dict(step=progress.step, epoch=progress.step / plan.steps_per_epoch, loss=loss)
+            entry |= dict(learning_rate=rate, gradient_norm=norm)
             if progress.step % options.validate_every == 0 or progress.step == steps:
                 model.eval()
-                entry |= _judge(validate(), progress)
+                entry |= _mark_best(validate(), progress)
             stop = max(ranks.each(lambda: max(caught, default=0)))  # a signal may reach one rank only
             ranks.on_leader(lambda: record(entry, stop))  # noqa: B023
             bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
@@ -123,7 +118,7 @@ def train(
                 raise Stopped(progress.step, stop)
 
 
-def _judge(scores: dict[str, float], progress: Progress) -> dict[str, float]:
+def _mark_best(scores: dict[str, float], progress: Progress) -> dict[str, float]:
     """A judge is chosen by F1 and a generator by loss. With nothing to validate on, the latest model is the best."""
     result = -scores["f1"] if "f1" in scores else scores.get("validation_loss", -progress.step)
     _check_finite(result, progress.step)

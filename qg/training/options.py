@@ -31,7 +31,7 @@ class Options:
     lora: int | None = None
     seed: int = 0
     precision: str = "auto"
-    validate_every: int = 200
+    validate_every: int = 500
     post_train_epochs: float = 0  # if above 0, post-training comes before the task
     infilling: bool = True
     spacing: bool = True
