@@ -38,16 +38,16 @@ def answers(system: str, precision: str, count: int) -> Any:
     return timed(lambda: [text if score >= null else "" for text, _, score, null in answer(model, tokenizer, pairs)])
 
 
-def judge_table(setups: list[tuple[str, str]]) -> None:
+def judge_table(setups: list[tuple[str, str]], count: int, with_speed: bool) -> None:
     from qg.metrics.spans import span_scores
 
-    right = [truths for _, _, truths in judge_sample(QUESTIONS)]
+    right = [truths for _, _, truths in judge_sample(count)]
     rows = []
     for system, precision in setups:
-        result = measure(f"{system}-{precision}-judge", answers, system, precision, QUESTIONS)
+        result = measure(f"{system}-{precision}-judge-{count}", answers, system, precision, count)
         scores = span_scores(result["output"], right)
-        rows.append([f"{system} {precision}", scores["em"], scores["f1"], QUESTIONS / result["seconds"]])
-    print_table(["Judge", "EM", "F1", "Questions/s"], rows)
+        rows.append([f"{system} {precision}", scores["em"], scores["f1"], *[count / result["seconds"]] * with_speed])
+    print_table(["Judge", "EM", "F1", *["Questions/s"] * with_speed], rows)
 
 
 def main() -> None:
@@ -55,9 +55,9 @@ def main() -> None:
     for model in (SMALL, BART):
         ours, theirs = (measure(f"{s}-hypotheses-{model}", hypotheses, s, model) for s in ("qg", "transformers"))
         equal = sum(a == b for a, b in zip(ours["output"], theirs["output"], strict=True))
-        rows.append([model, f"{equal} of {len(ours['output'])}", theirs["seconds"] / ours["seconds"]])
-    print_table(["Model", "All five hypotheses equal", "× transformers fp32"], rows)
-    judge_table([("transformers", "fp32"), ("qg", "auto")])
+        rows.append([model, f"{equal} of {len(ours['output'])}"])
+    print_table(["Model", "All five hypotheses equal"], rows)
+    judge_table([("transformers", "fp32"), ("qg", "auto")], QUESTIONS, with_speed=False)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,9 @@ from benchmarks import agreement, commands, generation, training
 
 
 def judge() -> None:
-    """2,000 questions of SQuAD 2.0 dev."""
-    agreement.judge_table([("transformers", generation.transformers_precision()), ("qg", "auto")])
+    """300 questions of SQuAD 2.0 dev."""
+    setups = [("transformers", generation.transformers_precision()), ("qg", "auto"), ("qg", "int8")]
+    agreement.judge_table(setups, 300, with_speed=True)
 
 
 PARTS = {

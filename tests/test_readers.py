@@ -240,6 +240,14 @@ def test_short_statements_and_list_items_are_not_taken_for_headings(read):
     assert [passage.context for passage in found] == ["Paris is in France", "- Born in 1867", TEXT]
 
 
+def test_an_indented_paragraph_of_a_list_item_is_not_code(read):
+    assert [passage.context for passage in read("a.md", f"1. First.\n\n    {TEXT}\n\nNext.\n\n    code()\n")] == [
+        "First.",
+        TEXT,
+        "Next.",
+    ]
+
+
 def test_a_folder_is_read_in_natural_order(tmp_path):
     for name in ("10.txt", "2.TXT", ".hidden.txt", "picture.png"):
         (tmp_path / name).write_text(f"This is {name}.")

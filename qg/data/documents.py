@@ -76,10 +76,13 @@ def plain(lines: Iterable[str]) -> Iterator[Block]:
 
 
 def markdown(lines: Iterable[str]) -> Iterator[Block]:
+    in_list = False
     for number, run in _runs(_prose_lines(lines)):
-        if run[0].startswith(("    ", "\t")) and not _BULLET.match(run[0]):  # indented code
+        indented = run[0].startswith(("    ", "\t"))
+        in_list = any(map(_BULLET.match, run)) or (in_list and run[0][0].isspace())
+        if indented and not in_list:  # code; under a list's item, it is that item's next paragraph
             continue
-        if run[0].lstrip().startswith("#") and re.match(r"\s*#{1,6}\s", run[0]):
+        if re.match(r"\s*#{1,6}\s", run[0]):
             yield Block(_inline(run[0].strip("# \n")), number, heading=True)
         elif len(run) > 1 and re.fullmatch(r"\s*(=+|-+)\s*", run[-1]):
             yield Block(_inline(join_lines(run[:-1])), number, heading=True)

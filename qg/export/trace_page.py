@@ -32,7 +32,8 @@ def as_page(trace: Trace) -> str:
         for rank, one in enumerate(trace.finished, 1)
     ]
     looks = "".join(
-        f'<button data-weights="{" ".join(f"{weight:.4f}" for weight in weights)}">{html.escape(token.strip() or "␣")}</button>'
+        f'<button data-weights="{" ".join(f"{weight:.4f}" for weight in weights)}">'
+        f"{html.escape(token.strip() or '␣')}</button>"
         for token, weights in trace.attention
     )
     body = f"""<p class=passage>{html.escape(trace.context)}</p>
