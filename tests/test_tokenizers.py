@@ -85,7 +85,7 @@ def test_offsets_equal_the_reference(kind, pair):
         assert found.ids == expected.ids
         for (a, b), (c, d), token in zip(found.spans, expected.offsets, expected.tokens, strict=True):
             # The reference gives a lone mark the next character.
-            assert text[a:b].strip("\u200b") == text[c:d].strip() or token == "▁"
+            assert text[a:b] == text[c:d].strip() or token == "▁"
 
 
 # The reference has Unicode tables of its own, so characters that are new to either side are left out.

@@ -111,12 +111,11 @@ class Tokenizer:
                 text = result
 
         def original(first: int, last: int) -> Span:
-            first, last = max(first, 0), max(last, 0)
-            return (
-                (origins[first][0], origins[last - 1][1] if last > first else origins[first][0])
-                if origins
-                else (first, last)
-            )
+            first, last = trim(text, max(first, 0), max(last, 0))  # a token's space is not part of its span
+            if not origins:
+                return first, last
+            start = origins[first][0] if first < len(origins) else origins[-1][1]
+            return start, origins[last - 1][1] if last > first else start
 
         for word, at in self._words(text, start):
             at -= start
