@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.common import measure, paragraphs, print_table, timed
 
 SECOND_JUDGE = "distilbert/distilbert-base-cased-distilled-squad"
-PARAGRAPHS, AT_ONCE, QUESTIONS = 100, 50, 5
+PARAGRAPHS, AT_ONCE, QUESTIONS = 50, 50, 5  # results are kept for each AT_ONCE, so more can be added
 
 
 def chosen(at: int) -> list[dict[str, Any]]:
