@@ -17,7 +17,7 @@ from qg.data.faults import gives_away, same_answer
 from qg.data.figures import comparable, figure_kind, gap
 from qg.data.layouts import shuffled_choices
 from qg.data.spotting import spots
-from qg.english import content_words, is_english
+from qg.english import content_words, is_english_document
 from qg.judge import Judge
 from qg.records import Passage, Question
 from qg.search.options import SearchOptions
@@ -71,7 +71,7 @@ class ChoiceMaker:
     def __init__(self, passages: Sequence[Passage], judge: Judge, sorter: Callable[[], Writer]) -> None:
         """For one document. `sorter` gives the model that tells kinds apart, if a name or a phrase needs it."""
         self.passages, self.judge, self.sorter = passages, judge, sorter
-        self.english = is_english(passage.context[:2000] for passage in passages[:50])
+        self.english = is_english_document(passages)
         self.offsets = [0, *itertools.accumulate(len(passage.context) for passage in passages)]
         self.stock: dict[str, list[Option]] = {}
         for passage, offset in zip(passages, self.offsets, strict=False):

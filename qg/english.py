@@ -1,7 +1,8 @@
 """English word lists, for the few places where qg knows about a language: everything else works on any."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from qg.records import Passage
 from qg.text import words
 
 QUESTION_WORDS = frozenset("what which who whom whose when where why how".split())
@@ -44,3 +45,8 @@ def content_words(text: str) -> list[str]:
 def is_english(texts: Iterable[str]) -> bool:
     found = [word for text in texts for word in words(text)]
     return sum(word in _TELLING for word in found) >= 0.06 * len(found) > 0
+
+
+def is_english_document(passages: Sequence[Passage]) -> bool:
+    """Going by its beginning, so that a long one costs no more."""
+    return is_english(passage.context[:2000] for passage in passages[:50])

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from qg.data.faults import gives_away, same_answer, same_wording
-from qg.english import is_english
+from qg.english import is_english_document
 from qg.records import Passage, Question
 from qg.text import Span, overlap, sentences
 
@@ -69,7 +69,7 @@ class Selection:
         self.passages, self.count = passages, count
         # The same offsets, but a line break or a no-break space is the plain space that the models were trained on.
         self.texts = [re.sub(r"[^\S\n ]|(?<!\n)(?<!\n\r)\n(?!\r?\n)", " ", passage.context) for passage in passages]
-        self.english = is_english(passage.context[:2000] for passage in passages[:50])
+        self.english = is_english_document(passages)
         self.found: list[Pair] = []
         self._tries: Counter[int] = Counter()  # by region
         self._kinds: Counter[str] = Counter()

@@ -28,8 +28,7 @@ def dispatch(arguments: Sequence[str]) -> int | None:
 
 
 def main(*command: str) -> int:
-    # Importing torch makes a million objects that never become garbage. Searching them, then and again at exit,
-    # is a tenth of a short run.
+    # Importing torch makes many objects that never become garbage. This spares searching them, then and at exit.
     gc.set_threshold(100_000)
     status = run(dispatch, [*command, *sys.argv[1:]])
     gc.freeze()

@@ -114,8 +114,8 @@ class Tokenizer:
             first, last = trim(text, max(first, 0), max(last, 0))  # a token's space is not part of its span
             if not origins:
                 return first, last
-            start = origins[first][0] if first < len(origins) else origins[-1][1]
-            return start, origins[last - 1][1] if last > first else start
+            begin = origins[first][0] if first < len(origins) else origins[-1][1]
+            return begin, origins[last - 1][1] if last > first else begin
 
         for word, at in self._words(text, start):
             at -= start
