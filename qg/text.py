@@ -106,18 +106,25 @@ def sentence_around(text: str, span: Span, reach: int = 1000) -> Span:
 
 
 def neighbourhood(text: str, span: Span, size: int) -> Span:
-    """A span with about `size` more characters round it, cut at sentences if possible, else at words."""
-    start = max(0, min(span[0] - size // 2, len(text) - size - (span[1] - span[0])))
-    end = min(len(text), start + size + span[1] - span[0])
-    inner = sentences(text[start:end])
-    if start > 0:
-        cuts = [start + first for first, _ in inner[1:]] + [text.find(" ", start, span[0]) + 1]
-        start = next((cut for cut in cuts if start < cut <= span[0]), start)
-        inner = sentences(text[start:end])
-    if end < len(text):
-        cuts = [start + last for _, last in inner[-2::-1]] + [text.rfind(" ", span[1], end)]
-        end = next((cut for cut in cuts if span[1] <= cut < end), end)
-    return start, end
+    """A span with up to `size` more characters round it, cut at sentences if possible, else at words.
+
+    Its own sentence comes first, and then what stands before that, which says who and what the sentence is about.
+    """
+    first, last = max(0, span[0] - size - 1), span[1] + size + 1  # one more than can be kept, so a cut sentence is not
+    near = [(first + start, first + end) for start, end in sentences(text[first:last])]
+    starts = [0] * (span[0] <= size) + [start for start, _ in near[first > 0 :] if start <= span[0]]
+    ends = [end for _, end in near[: -1 if last < len(text) else None] if end >= span[1]]
+    ends += [len(text)] * (len(text) - span[1] <= size)
+    most = size + span[1] - span[0]
+    if starts and ends and ends[0] - starts[-1] <= most:
+        start = next(start for start in starts if ends[0] - start <= most)
+        return start, max(end for end in ends if end - start <= most)
+    # The sentence itself is too long.
+    lowest, highest = max(starts, default=first), min(ends, default=last)
+    start = max(lowest, min(span[0] - size // 2, highest - most))
+    end = min(highest, start + most, len(text))
+    start = start if start in starts else text.find(" ", start, span[0]) + 1 or start
+    return start, end if end in ends or (space := text.rfind(" ", span[1], end)) < 0 else space
 
 
 def overlap(first: Span, second: Span) -> int:

@@ -46,6 +46,16 @@ def test_a_neighbourhood_holds_its_span_and_keeps_its_size(text, start, length, 
     assert 0 <= first <= span[0] <= span[1] <= last <= len(text) and last - first <= size + length
 
 
+@given(st.integers(0, 39), st.integers(0, 400))
+def test_a_neighbourhood_is_whole_sentences_and_looks_back_first(which, size):
+    lines = [f"Room {n} is painted red." for n in range(10, 50)]
+    text, start = " ".join(lines), 24 * which
+    first, last = neighbourhood(text, (start + 11, start + 18), size + 16)
+    count = min(40, 1 + size // 24)
+    lowest = max(0, which + 1 - count)
+    assert text[first:last] == " ".join(lines[lowest : lowest + count])
+
+
 @given(st.integers(1, 99), st.integers(2, 99))
 def test_spread_runs_from_first_to_last(count, chosen):
     found = spread(count, chosen)
@@ -80,6 +90,16 @@ def test_the_right_occurrence_is_marked_in_a_long_context(speller, which):
     prompter = Prompter(own_tasks("answer-aware", "marked", speller.tokenizer, 64)["answer-aware"], speller, 512)
     source = prompter.around(text, (start, start + 3))
     assert 40 < len(source) <= 64 and f"Room {which} is<hl> red<hl>" in speller.tokenizer.decode(source)
+
+
+@given(st.integers(1, 60))
+def test_a_long_answer_widens_a_tasks_window_as_far_as_the_models(speller, words):
+    answer = " ".join(["very"] * words)
+    text = f"{TEXT} The room is {answer} red. {TEXT}"
+    prompter = Prompter(own_tasks("answer-aware", "marked", speller.tokenizer, 64)["answer-aware"], speller, 160)
+    source = prompter.around(text, (text.index("very"), text.index(" red.")))
+    assert len(source) <= (64 if words < 10 else 160)
+    assert f"The room is<hl> {answer}<hl> red." in speller.tokenizer.decode(source)
 
 
 def test_a_users_markers_and_braces_stay_text(speller):

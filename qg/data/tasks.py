@@ -47,7 +47,8 @@ class Prompter:
     """A task and a tokenizer: text in, ids out, and back."""
 
     def __init__(self, task: Task, speller: Speller, window: int) -> None:
-        self.task, self.speller, self.window = task, speller, min(window, task.window or window)
+        """`window` is the most that the model may be given; the task's own is the usual size."""
+        self.task, self.speller, self.window, self.widest = task, speller, min(window, task.window or window), window
         self.tokenizer: Tokenizer = speller.tokenizer
         for name in sorted(task.fields - set(FIELDS)):
             raise UserError(f"--template has the unknown field {{{name}}}: use {', '.join(f'{{{f}}}' for f in FIELDS)}")
@@ -67,13 +68,16 @@ class Prompter:
 
     def around(self, context: str, span: Span, reserve: int = 0) -> list[int]:
         """The prompt for a span, with as much of the context round it as fits, leaving `reserve` tokens free."""
-        size, window = self.window * _MOST_CHARACTERS_PER_TOKEN, self.window - reserve
+        size, usual = self.window * _MOST_CHARACTERS_PER_TOKEN, self.window
+        if self.widest > usual:  # a long answer must not crowd out its context
+            usual = min(self.widest, max(usual, 2 * len(self._render(context[slice(*span)], (0, span[1] - span[0])))))
+        window = usual - reserve
         while True:
             start, end = neighbourhood(context, span, size)
             source = self._render(context[start:end], (span[0] - start, span[1] - start))
             if len(source) <= window:
                 return source
-            require(size > 0, f"the answer is too long for the model's window of {self.window} tokens")
+            require(size > 0, f"the answer is too long for the model's window of {usual} tokens")
             size = int(min(size, end - start) * 0.9 * max(0, window) / len(source))
 
     def pieces(self, context: str) -> list[Span]:
@@ -147,6 +151,11 @@ class Prompter:
         texts = [" ".join(self.speller.restore(text, context).split()) for text in texts]
         only = _FIELD.findall(self.task.item)[0]
         return [match.groupdict() if (match := re.fullmatch(layout, text)) else {only: text} for text in texts if text]
+
+
+def mask_token(tokenizer: Tokenizer) -> str:
+    """BART's own mask, or the first of T5's."""
+    return "<extra_id_0>" if "<extra_id_0>" in tokenizer.controls and "<mask>" not in tokenizer.controls else "<mask>"
 
 
 def own_tasks(name: str, layout: str, tokenizer: Tokenizer, window: int) -> dict[str, Task]:
