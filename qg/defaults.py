@@ -3,11 +3,12 @@
 from pathlib import Path
 
 GENERATOR = "google/flan-t5-base"
+OWN_MODELS = ("qg-base", "qg-small")  # adapters, each in the folder of its name under ASSETS
 JUDGE = "deepset/roberta-base-squad2"
-SAMPLE = Path(__file__).parent / "assets" / "sample.jsonl"  # for train.py
-SHORT_SAMPLE = (
-    Path(__file__).parent / "assets" / "short-sample.jsonl"
-)  # other passages, for generate.py and evaluate.py
+SORTER = "google/flan-t5-base@7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"  # of wrong options; also the base of qg-base
+ASSETS = Path(__file__).parent / "assets"
+SAMPLE = ASSETS / "sample.jsonl"  # for train.py
+SHORT_SAMPLE = ASSETS / "short-sample.jsonl"  # other passages, for generate.py and evaluate.py
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 GENERATION_TASKS = ("pairs", "questions", "answer-aware")
 MIN_CONFIDENCE = 0.65  # that the judge must have in a pair; most false premises that pass 0.5 fall below this

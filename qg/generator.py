@@ -41,8 +41,8 @@ class Generator:
 
     @functools.cached_property
     def _sorter(self) -> Writer:
-        own = self.writer.name == defaults.GENERATOR
-        return self.writer if own else Writer(defaults.GENERATOR, self._precision, self._device)
+        own = self.writer.name in (defaults.SORTER, defaults.SORTER.partition("@")[0])
+        return self.writer if own else Writer(defaults.SORTER, self._precision, self._device)
 
     def complete(self, prompts: Iterable[str], markup: bool = False, **options: Any) -> list[list[Hypothesis]]:
         """The bare model: for each prompt, its best hypotheses. `options` are the fields of `SearchOptions`.

@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 
 from qg.cli.common import run
 from qg.cli.main import dispatch
+from tests.oracles.mock_hub import Hub
 
 ROOT = Path(__file__).resolve().parents[1]
 FLAN, JUDGE, SECOND_JUDGE = (
@@ -118,6 +119,29 @@ def tiny(tmp_path_factory):
         return root / kind
 
     return folder
+
+
+@pytest.fixture
+def site(tiny, tmp_path, monkeypatch):
+    """A Hub that holds org/model, and an empty folder for converted models."""
+    from qg.checkpoints import hub
+
+    state = Hub({path.name: path.read_bytes() for path in tiny("slovak").iterdir()})
+    monkeypatch.setattr(hub, "WAITS", (0, 0))
+    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+    settings = dict(
+        HF_ENDPOINT=f"http://127.0.0.1:{state.site.server_port}",
+        HF_TOKEN="secret",
+        HF_HUB_CACHE=tmp_path / "cache",
+        QG_WEIGHTS=tmp_path / "weights",
+        no_proxy="127.0.0.1",
+    )
+    for key, value in settings.items():
+        monkeypatch.setenv(key, str(value))
+    yield state
+    for server in (state.site, state.store):
+        server.shutdown()
+        server.server_close()
 
 
 @pytest.fixture(scope="session")

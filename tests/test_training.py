@@ -100,6 +100,7 @@ def test_twenty_steps_match_transformers(kind, task, smoothing, tiny, tmp_path):
         ("t5", []),
         ("mt5", ["--lora=2"]),
         ("bart", ["--lora=2"]),
+        ("bart", ["--lora=2", "--precision=int8"]),
         ("bart", ["--precision=bf16"]),
         ("bert", ["--task=span-qa", "--lora=2"]),
         ("roberta", ["--task=span-qa"]),
@@ -140,6 +141,18 @@ def test_lora_merges_to_the_same_model_and_changes_only_new_rows_of_the_vocabula
         assert_close(load(tmp_path, Seq2Seq).model(*inputs), checkpoint.model(*inputs))
     before, after = (load_file(folder / "model.safetensors")["shared.weight"] for folder in (tiny(kind), tmp_path))
     assert (before != after).any(dim=1).nonzero().flatten().tolist() == [32100, 32101]
+
+
+def test_int8_under_lora_gives_nearly_the_same_gradients():
+    def gradients(precision):
+        checkpoint = prepare(Options(lora=2, precision=precision))
+        texts = (TEXT, "Where was Marie Curie born?")
+        source, target = (checkpoint.tokenizer.frame(checkpoint.tokenizer.encode(text)) for text in texts)
+        torch.nn.functional.cross_entropy(checkpoint.model([source], [target]), torch.tensor(target)).backward()
+        return torch.cat([weight.grad.flatten() for weight in checkpoint.model.parameters() if weight.requires_grad])
+
+    exact, rounded = gradients("fp32"), gradients("int8")
+    assert 0 < (exact - rounded).norm() < 0.4 * exact.norm()
 
 
 def test_checkpointing_activations_changes_no_bit(tiny, cli, tmp_path):

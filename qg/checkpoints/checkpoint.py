@@ -2,15 +2,16 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from qg.checkpoints.adapters import Adapter, adapt
 from qg.checkpoints.card import Card
-from qg.checkpoints.convert import model_folder
+from qg.checkpoints.convert import made_once, model_folder
 from qg.checkpoints.names import UNUSED, modern_name, stored_names
 from qg.checkpoints.tensors import WEIGHTS, TensorFile, write_tensors
 from qg.errors import UserError, require
@@ -95,7 +96,7 @@ def load(
     name: str | os.PathLike[str], kind: type[nn.Module], new_head: bool = False, dropout: float | None = None
 ) -> Checkpoint:
     """Load a generator (`Seq2Seq`) or an encoder (`Bert`) in fp32. With `new_head`, a span head may be missing."""
-    folder = model_folder(name)
+    folder = _merged(adapter) if (adapter := Adapter.named(name)) else model_folder(name)
     config = _read_config(folder)
     family = config["model_type"]
     wanted = "a question generator (T5 or BART)" if kind is Seq2Seq else "a BERT-family encoder"
@@ -114,6 +115,18 @@ def load(
         raise UserError(f"{folder / 'config.json'} lacks the setting {error}") from error
     tied = _fill(model, TensorFile(folder / WEIGHTS), config, new_head)
     return Checkpoint(model.eval(), load_tokenizer(folder, family), config, Card.of(folder, str(name)), tied)
+
+
+def _merged(adapter: Adapter) -> Path:
+    """The folder of the plain model that an adapter and its base add up to. It is written on first use."""
+
+    def merge(folder: Path) -> None:
+        checkpoint = replace(load(adapter.base, nn.Module, new_head=True), card=adapter.card)
+        adapt(checkpoint, adapter.rank)
+        adapter.fill(checkpoint.model)
+        checkpoint.save(folder)
+
+    return made_once(adapter.merged_path, merge)
 
 
 def _read_config(folder: Path) -> dict[str, Any]:

@@ -47,7 +47,7 @@ def model_folder(model: str | os.PathLike[str]) -> Path:
         ]
         given = given.resolve()
         target = weights_home() / f"{given.name}--{fingerprint([given, state])}"
-        return _once(
+        return _converted(
             target, lambda _: (str(given), None, lambda file: given / file if (given / file).exists() else None)
         )
 
@@ -59,22 +59,32 @@ def model_folder(model: str | os.PathLike[str]) -> Path:
         repository = Repository(parsed[1], parsed[2] or "main", downloads)
         return parsed[1], repository.revision, repository.fetch
 
-    return _once(weights_home() / str(model).replace("/", "--"), from_hub)
+    latest, target = (weights_home() / name.replace("/", "--") for name in (parsed[1], parsed[0]))
+    if parsed[2] and latest.exists() and Card.of(latest, parsed[1]).revision == parsed[2]:
+        return latest
+    return _converted(target, from_hub)
 
 
-def _once(target: Path, open_source: Callable[[Path], tuple[str, str | None, Fetch]]) -> Path:
-    """Convert into `target` unless that is done. It appears whole or not at all, and other processes wait for it."""
+def made_once(target: Path, fill: Callable[[Path], None]) -> Path:
+    """Fill the folder `target` unless that is done. It appears whole or not at all, and other processes wait for it."""
     if not target.exists():
         with locked(target.parent / ".locks" / target.name):
             if not target.exists():
-                downloads = target.parent / ".downloads" / target.name  # outlives a failure, so that it can resume
-                name, revision, fetch = open_source(downloads)
                 with replacing(target) as folder:
                     folder.mkdir()
-                    _convert(name, fetch, folder)
-                    Card.of(folder, name, revision).save(folder)
-                shutil.rmtree(downloads, ignore_errors=True)
+                    fill(folder)
     return target
+
+
+def _converted(target: Path, open_source: Callable[[Path], tuple[str, str | None, Fetch]]) -> Path:
+    def convert(folder: Path) -> None:
+        downloads = target.parent / ".downloads" / target.name  # outlives a failure, so that it can resume
+        name, revision, fetch = open_source(downloads)
+        _convert(name, fetch, folder)
+        Card.of(folder, name, revision).save(folder)
+        shutil.rmtree(downloads, ignore_errors=True)
+
+    return made_once(target, convert)
 
 
 def _convert(name: str, fetch: Fetch, folder: Path) -> None:

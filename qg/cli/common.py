@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NoReturn
 
+from qg import defaults
 from qg.data.inputs import SUFFIXES, Input, open_inputs
 from qg.errors import UserError, require
 
@@ -28,10 +29,12 @@ class Parser(argparse.ArgumentParser):
         group.add_argument("--encoding", metavar="NAME", help="of the input, if it is not UTF-8")
         group.add_argument("--input-format", choices=SUFFIXES, help="if the suffix does not say")
 
-    def add_hardware_options(self, precisions: Sequence[str]) -> None:
+    def add_hardware_options(self) -> None:
         group = self.add_argument_group("hardware")
         group.add_argument(
-            "--precision", choices=precisions, help="default: auto, the fastest that keeps results nearly as in fp32"
+            "--precision",
+            choices=defaults.PRECISIONS,
+            help="default: auto, the fastest that keeps results nearly as in fp32",
         )
         group.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda if there is one)")
 

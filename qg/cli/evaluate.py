@@ -67,7 +67,7 @@ def parser() -> Parser:
     add("--overwrite", action="store_true", help="replace existing output files")
     ratings.add_options(parser)
     parser.add_input_options()
-    parser.add_hardware_options(defaults.PRECISIONS)
+    parser.add_hardware_options()
     return parser
 
 

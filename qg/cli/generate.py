@@ -70,7 +70,7 @@ def parser() -> Parser:
     add("--convert", action="store_true", help="write the input's own questions in another format, with no model")
     add("--trace", type=Path, metavar="FILE.html", help="draw the search behind the first passage's first question")
     parser.add_input_options()
-    parser.add_hardware_options(defaults.PRECISIONS)
+    parser.add_hardware_options()
     return parser
 
 

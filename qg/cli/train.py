@@ -67,7 +67,7 @@ def parser() -> Parser:
     for part in ("infilling", "spacing", "augmentation"):
         group.add_argument(f"--no-{part}", dest=part, action="store_false", default=None)
     parser.add_input_options()
-    parser.add_hardware_options(("auto", "fp32", "bf16"))
+    parser.add_hardware_options()
     return parser
 
 

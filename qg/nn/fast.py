@@ -1,4 +1,4 @@
-"""Faster stand-ins for `Linear`, swapped in when a model is loaded for inference. The forward pass does not change.
+"""Faster stand-ins for `Linear`, swapped in wherever weights no longer change. The forward pass does not change.
 
 Every private torch kernel that qg uses is in this file. Each is tried once against plain `F.linear`, which serves
 wherever the trial fails.
@@ -6,6 +6,7 @@ wherever the trial fails.
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -75,6 +76,31 @@ class Int8Linear(nn.Module):
             rounded, 1.0, 0, self.packed, self.scales, self.zeros, self.shift, 1.0, 0, torch.float32, "none", [], ""
         )
         return product.mul_(scale) if self.bias is None else torch.addcmul(self.bias, product, scale, out=product)
+
+
+class FrozenInt8(nn.Module):
+    """A layer under LoRA. Its weight never changes, so it is rounded once for each direction of training."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.weight, self.bias = weight, bias  # the exact ones, into which the change is merged
+        self.ahead, self.back = _swap(weight, bias, "int8"), _swap(weight.T.contiguous(), None, "int8")
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _ThroughFrozen.apply(x, self)
+
+
+class _ThroughFrozen(torch.autograd.Function):
+    """y = x Wᵀ, so the gradient of x is that of y times W."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, layer: FrozenInt8) -> Tensor:
+        context.layer = layer
+        return layer.ahead(x)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return context.layer.back(gradient.contiguous()), None
 
 
 def _largest_size(x: Tensor) -> Tensor:

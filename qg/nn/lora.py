@@ -27,6 +27,8 @@ class Adapted(nn.Module):
 
 
 class LowRank(Adapted):
+    base: Linear
+
     def __init__(self, base: Linear, rank: int) -> None:
         super().__init__(base)
         outputs, inputs = base.weight.shape

@@ -58,10 +58,7 @@ class Options:
         check("warmup label_smoothing dropout", lambda v: 0 <= v < 1, "at least 0 and below 1")
         check("window", lambda v: v >= 32, "at least 32")
         require(self.task in TASKS, f"--task {self.task} is unknown: use {', '.join(TASKS)}")
-        require(
-            self.precision in ("auto", "fp32", "bf16"),
-            f"--precision {self.precision} cannot train: use auto, fp32 or bf16",
-        )
+        require(self.precision != "int8" or self.lora, "--precision int8 rounds frozen weights only: add --lora RANK")
         require(
             self.infilling or self.spacing or not self.post_trains,
             "--no-infilling with --no-spacing leaves nothing to learn: --post-train-epochs 0 skips post-training",

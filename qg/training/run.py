@@ -9,23 +9,25 @@ from pathlib import Path
 
 import torch
 
+from qg.checkpoints.adapters import save_adapter
 from qg.checkpoints.checkpoint import Checkpoint
 from qg.data.batches import Plan
 from qg.data.corpus import clean, split_by_article
 from qg.data.objectives import Item, Seq2SeqItems, span_items
-from qg.data.tasks import Prompter
+from qg.data.tasks import Prompter, mask_token
 from qg.data.windows import SpanSettings, fits_window
 from qg.errors import require
 from qg.judge import Judge
 from qg.metrics.spans import span_scores
 from qg.ranks import Ranks
 from qg.records import Passage
+from qg.runtime import check_precision
 from qg.tokenizers.spelling import Speller
 from qg.training.folder import RunFolder
 from qg.training.loop import autocast, train
 from qg.training.losses import batch_loss, count_targets
 from qg.training.options import Options
-from qg.training.setup import check_spelling, mask_token, prepare, usual_learning_rate
+from qg.training.setup import check_spelling, prepare, usual_learning_rate
 
 Say = Callable[[str], None]
 POST_TRAINED = "post-train"  # the folder of the first stage, inside the run's
@@ -41,6 +43,7 @@ class Data:
 
 def run(options: Options, data: Data, output: Path, ranks: Ranks, say: Say) -> None:
     """Train into `output`, or go on with the same run there."""
+    check_precision(options.precision, ranks.device)
     folder = RunFolder(output)
     identity = options.identity(ranks.count) | {"data": data.fingerprint}
     with contextlib.ExitStack() as held:
@@ -96,7 +99,14 @@ def _train_stage(options: Options, data: Data, folder: RunFolder, ranks: Ranks, 
     checkpoint.model.to(ranks.device)
     plan = Plan(items, options.step_size(ranks.count), options.seed)
     validate = functools.partial(_validate, checkpoint, validation, held_out_items, options, ranks)
-    train(checkpoint.model, plan, options, ranks, folder, validate, lambda: checkpoint.save(folder.path))
+
+    def keep_model() -> None:
+        checkpoint.save(folder.path)
+        # An adapter is of use only with a base that anyone can fetch again, unchanged.
+        if options.lora and checkpoint.card.revision and options.model.partition("@")[0] == checkpoint.card.name:
+            save_adapter(checkpoint.model, folder.path)
+
+    train(checkpoint.model, plan, options, ranks, folder, validate, keep_model)
 
 
 def make_items(
@@ -108,7 +118,8 @@ def make_items(
             item for p in passages for item in span_items(p, tokenizer, SpanSettings(**checkpoint.card.span), tally)
         ]
     speller = Speller(tokenizer)
-    prompters = {name: Prompter(task, speller, checkpoint.model.window) for name, task in checkpoint.card.tasks.items()}
+    window = checkpoint.model.window
+    prompters = {name: Prompter(task, speller, task.window or window) for name, task in checkpoint.card.tasks.items()}
     maker = Seq2SeqItems(prompters, checkpoint.special_tokens.end, tally)
     if options.task != "post-train":
         return [item for passage in passages for item in maker.of(passage)]

@@ -5,18 +5,19 @@ from dataclasses import asdict, replace
 
 import torch
 
+from qg.checkpoints.adapters import adapt
 from qg.checkpoints.checkpoint import Checkpoint, load
-from qg.data.tasks import HIGHLIGHT, SEPARATOR, own_tasks
+from qg.data.tasks import own_tasks
 from qg.data.windows import SpanSettings
 from qg.errors import require
 from qg.models.bert import Bert
 from qg.models.seq2seq import Seq2Seq
 from qg.models.t5 import T5
 from qg.nn.block import Stack
-from qg.nn.lora import add_lora
+from qg.nn.fast import FrozenInt8
+from qg.nn.lora import LowRank
 from qg.records import Passage
 from qg.tokenizers.spelling import Speller
-from qg.tokenizers.tokenizer import Tokenizer
 from qg.training.options import JUDGE_BASE, Options
 
 MOST_MISSING = 0.01  # of the letters. English T5 lacks 0.04% of SQuAD's, and several in a hundred of Slovak's
@@ -31,20 +32,16 @@ def prepare(options: Options) -> Checkpoint:
     require(
         window <= model.window, f"--window {window} is more than the {model.window} tokens that {options.model} reads"
     )
-    new_tokens = []
     if spans:
         settings = SpanSettings(window, overlap=window // 3, longest_answer=30)
         checkpoint.card = replace(checkpoint.card, default_task=options.task, tasks={}, span=asdict(settings))
     else:
         tasks = own_tasks(options.task, options.layout, checkpoint.tokenizer, window)
         checkpoint.card = replace(checkpoint.card, default_task=options.task, tasks=tasks)
-        markers = [marker for task in tasks.values() for marker in task.markers]
-        markers += [mask_token(checkpoint.tokenizer)] * (options.task == "post-train")
-        new_tokens = [_add_token(checkpoint, marker) for marker in dict.fromkeys(markers)]
-    if options.lora:
-        add_lora(model, options.lora, new_tokens)
-        if isinstance(model, Bert):
-            model.span_head.requires_grad_(True)
+    adapt(checkpoint, options.lora)
+    if options.precision == "int8":
+        for layer in [module for module in model.modules() if isinstance(module, LowRank)]:
+            layer.set_submodule("base", FrozenInt8(layer.base.weight, layer.base.bias))
     for stack in (module for module in model.modules() if isinstance(module, Stack)):
         stack.recompute = options.checkpoint_activations
     return checkpoint
@@ -53,33 +50,6 @@ def prepare(options: Options) -> Checkpoint:
 def usual_learning_rate(checkpoint: Checkpoint, options: Options) -> float:
     full, lora = (3e-4, 1e-3) if isinstance(checkpoint.model, T5) else (3e-5, 3e-4)
     return lora if options.lora else full
-
-
-def mask_token(tokenizer: Tokenizer) -> str:
-    """BART's own mask, or the first of T5's."""
-    return "<extra_id_0>" if "<extra_id_0>" in tokenizer.controls and "<mask>" not in tokenizer.controls else "<mask>"
-
-
-@torch.no_grad()
-def _add_token(checkpoint: Checkpoint, marker: str) -> int:
-    """Make a marker a token with a row of its own. It starts as a copy of a token that means something like it."""
-    tokenizer, model = checkpoint.tokenizer, checkpoint.model
-    is_new = marker not in tokenizer.controls and marker not in tokenizer.model.vocabulary
-    id = tokenizer.controls[marker] if marker in tokenizer.controls else tokenizer.add_control(marker)
-    rows = checkpoint.config["vocab_size"]
-    if is_new or id >= rows:  # T5 has spare rows, and bart-large-cnn lacks even its mask's
-        like = (
-            checkpoint.special_tokens.end
-            if marker == SEPARATOR
-            else tokenizer.encode("*" if marker == HIGHLIGHT else "_")[-1]
-        )
-        checkpoint.config["vocab_size"] = max(rows, id + 1)
-        order = torch.arange(checkpoint.config["vocab_size"])
-        order[rows:] = order[id] = like
-        for name, weight in model.named_parameters():
-            if name.startswith(("tokens.", "head.")):
-                weight.data = weight.data[order]
-    return id
 
 
 def check_spelling(checkpoint: Checkpoint, passages: Sequence[Passage], options: Options) -> None:

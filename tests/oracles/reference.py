@@ -33,6 +33,15 @@ def generate(model, sources, beams, returns, length_penalty, no_repeat_ngram, ma
     return [best[at : at + returns] for at in range(0, len(best), returns)]
 
 
+def generate_sorted(model, sources, rows, **options):
+    """`generate` in batches of about `rows` beams, each of sources of like length."""
+    order = sorted(range(len(sources)), key=lambda i: len(sources[i]))
+    size, found = max(1, rows // options["beams"]), {}
+    for batch in (order[at : at + size] for at in range(0, len(order), size)):
+        found |= zip(batch, generate(model, [sources[i] for i in batch], **options), strict=True)
+    return [found[i] for i in range(len(sources))]
+
+
 @torch.no_grad()
 def answer(model, tokenizer, pairs, batch_size=8):
     """The question-answering pipeline of transformers 4.28: (text, start, score, no-answer score) for each pair."""
