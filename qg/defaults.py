@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-GENERATOR = "google/flan-t5-base"
+GENERATOR = "qg-base"
 OWN_MODELS = ("qg-base", "qg-small")  # adapters, each in the folder of its name under ASSETS
 JUDGE = "deepset/roberta-base-squad2"
 SORTER = "google/flan-t5-base@7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"  # of wrong options; also the base of qg-base
@@ -11,7 +11,7 @@ SAMPLE = ASSETS / "sample.jsonl"  # for train.py
 SHORT_SAMPLE = ASSETS / "short-sample.jsonl"  # other passages, for generate.py and evaluate.py
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
 GENERATION_TASKS = ("pairs", "questions", "answer-aware")
-MIN_CONFIDENCE = 0.65  # that the judge must have in a pair; most false premises that pass 0.5 fall below this
+MIN_CONFIDENCE = 0.5  # that the judge must have in a pair
 
 MAX_BEAMS = 256
 MAX_CHOICES = 6

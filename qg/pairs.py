@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from qg.data.faults import fault, gives_away, is_fragment
+from qg.data.faults import asks_for_another_kind, fault, gives_away, guesses_who, is_fragment
 from qg.data.spotting import spots
 from qg.data.windows import fits_window
 from qg.defaults import MIN_CONFIDENCE
@@ -64,11 +64,10 @@ class PairMaker:
         places = [(selection.texts[site.passage], site.span) for selection, site in visits]
         if "answer-aware" in self.writer.tasks:
             picked = self._pick(places) if "answers" in self.writer.tasks else [[] for _ in places]
-            leads = [
-                [Lead(span) for span in dict.fromkeys(own)]
-                + [Lead(spot.span, kind=spot.family) for spot in spots(*place) if spot.span not in own]
-                for own, place in zip(picked, places, strict=True)
-            ]
+            leads = []
+            for own, place in zip(picked, places, strict=True):
+                kinds = {spot.span: spot.family for spot in spots(*place) if spot.span not in own}
+                leads.append([Lead(span, kind=kinds.get(span, "")) for span in _different([*own, *kinds])])
         else:
             written = self.writer.questions_about(
                 [text[slice(*span)] for text, span in places], QUESTIONS_PER_SENTENCE, self.decoding
@@ -98,7 +97,10 @@ class PairMaker:
         kept = []
         for one in tries:
             english = one.selection.english or is_english([one.question])
-            spoiled = one.span and gives_away(one.question, one.context[slice(*one.span)])
+            answer = one.context[slice(*one.span)] if one.span else ""
+            spoiled = answer and (gives_away(one.question, answer) or asks_for_another_kind(one.question, answer))
+            sentence = one.selection.texts[one.site.passage][slice(*one.site.span)]
+            spoiled = spoiled or guesses_who(one.question, sentence, one.context)
             fits = fits_window(self.judge.tokenizer, one.question, self.judge.settings)
             if fits and not (spoiled or fault(one.question, one.context, english)):
                 kept.append(one)
@@ -126,6 +128,15 @@ class PairMaker:
                 one.selection.found.append(Pair(one.site, question))
             else:
                 one.site.suggest((one.offset + start, one.offset + end))
+
+
+def _different(spans: list[Span]) -> list[Span]:
+    """Spans that differ only at their edges would get the same question, so the first stands for them all."""
+    kept: list[Span] = []
+    for span in spans:
+        if all(3 * overlap(span, other) < max(span[1] - span[0], other[1] - other[0]) for other in kept):
+            kept.append(span)
+    return kept
 
 
 def _try(selection: Selection, site: Site) -> _Try:

@@ -73,6 +73,7 @@ class Selection:
         self.found: list[Pair] = []
         self._tries: Counter[int] = Counter()  # by region
         self._kinds: Counter[str] = Counter()
+        self._visited: list[Site] = []  # in the last round
 
         different: dict[str, tuple[int, Span]] = {}  # a sentence that comes again has nothing new
         for index, text in enumerate(self.texts):
@@ -89,7 +90,10 @@ class Selection:
 
     def next_sites(self) -> list[Site]:
         """The sites for another round: none once there are enough pairs, well spread, or nothing is left to try."""
-        have = Counter(pair.site.region for pair in self.best())
+        best = self.best()
+        for site in self._visited:  # an answer is asked for once
+            site.leads = [lead for lead in site.leads or [] if not self._is_taken(site, lead, best)]
+        have = Counter(pair.site.region for pair in best)
         usable = {region: [site for site in sites if site.leads != []] for region, sites in self._regions.items()}
         regions = [region for region, sites in usable.items() if sites]
         empty = {region for region in regions if not have[region] and self._tries[region] < TRIES_PER_REGION}
@@ -107,7 +111,12 @@ class Selection:
                 site.tries += 1
                 self._tries[region] += 1
                 chosen.append(site)
+        self._visited = chosen
         return chosen
+
+    def _is_taken(self, site: Site, lead: Lead, pairs: list[Pair]) -> bool:
+        answer = lead.span and self.texts[site.passage][slice(*lead.span)]
+        return any(answer and same_answer(answer, pair.question.answer or "") for pair in pairs)
 
     def take_lead(self, site: Site) -> Lead:
         """The model's own choices first; then the kind tried least, so that a quiz is not all dates."""

@@ -7,6 +7,7 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
+from qg import defaults
 from qg.checkpoints.adapters import ADAPTER, Adapter
 from qg.checkpoints.checkpoint import load
 from qg.errors import UserError
@@ -67,3 +68,12 @@ def test_no_adapter_is_written_for_a_base_that_cannot_be_fetched_again(train, cl
     cli("train", "--model", run, "--lora=2", "--max-steps=1", "--output", tmp_path / "again").ok()
     assert json.loads((tmp_path / "again/qg.json").read_text())["name"] == "org/model"
     assert not (tmp_path / "again" / ADAPTER).exists()
+
+
+def test_the_bundled_adapters_are_small_pinned_and_serve_every_task():
+    adapters = {name: Adapter.named(name) for name in defaults.OWN_MODELS}
+    assert sum(adapter.file.path.stat().st_size for adapter in adapters.values()) <= 16_000_000
+    assert adapters[defaults.GENERATOR].base == defaults.SORTER  # so multiple choice downloads nothing more
+    for adapter in adapters.values():
+        assert len(adapter.card.revision) == 40
+        assert adapter.card.tasks.keys() == {"questions", "answer-aware", "answers"}

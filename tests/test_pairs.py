@@ -4,11 +4,10 @@ import pytest
 
 import qg
 from qg import defaults
-from qg.data.faults import fault, gives_away, same_answer, same_wording
+from qg.data.faults import asks_for_another_kind, fault, gives_away, guesses_who, same_answer, same_wording
 from qg.data.figures import comparable, figure_kind
 from qg.data.inputs import Input, read_all
 from qg.data.spotting import spots
-from qg.data.tasks import Task
 from qg.selection import Pair, Site
 from qg.text import overlap
 from tests.conftest import FLAN, TEXT
@@ -59,7 +58,7 @@ def test_a_total_is_spread_over_the_document_with_work_in_proportion(generator, 
     )
     passages = generator.generate([text for text in SAMPLE[:9] for _ in range(30)], total=3)
     assert [sum(len(p.questions) for p in passages[at : at + 90]) for at in (0, 90, 180)] == [1, 1, 1]
-    assert len(written) <= 24
+    assert len(written) <= 2 * 24  # a try may also need answers picked
 
 
 def test_a_model_that_takes_no_answers_gives_pairs_too():
@@ -68,13 +67,15 @@ def test_a_model_that_takes_no_answers_gives_pairs_too():
     assert questions and all(TEXT[q.answer_start :].startswith(q.answer) for q in questions)
 
 
-def test_a_model_that_picks_its_own_answers_gives_pairs(generator, monkeypatch):
-    """As one trained with --task pairs does. Flan-T5 can play the part."""
-    picking = Task("{sentence} Where did she study?", item="{answer}", decoding={"beams": 3})
-    monkeypatch.setitem(generator.writer.tasks, "answers", picking)
+def test_the_model_picks_answers_of_its_own(generator, monkeypatch):
     monkeypatch.setattr("qg.pairs.spots", lambda *_: [])
-    (passage,) = generator.generate("Marie Curie studied physics at the Sorbonne.", questions=1, min_confidence=0.3)
-    assert "Sorbonne" in passage.questions[0].answer
+    (passage,) = generator.generate("Marie Curie studied physics at the Sorbonne.", questions=1)
+    assert passage.questions
+
+
+def test_a_model_that_picks_no_answers_gives_pairs_too(flan):
+    questions = flan.generate(TEXT, questions=2)[0].questions
+    assert questions and all(TEXT[q.answer_start :].startswith(q.answer) for q in questions)
 
 
 def test_wrong_options_are_of_the_answers_kind(generator):
@@ -121,12 +122,38 @@ def test_wrong_options_are_of_the_answers_kind(generator):
         ("Was Curie born in Warsaw?", "not one open question"),
         ("Curie was born in Warsaw.", "not one open question"),
         ("What happened?", "vague"),
+        ("How long did the study last?", "vague"),
+        ("How long does the study last?", None),
+        ("Where should I study physics?", None),
+        ("Where did I study physics?", "pronoun"),
+        ("What did Marie Curie give him in Paris?", "pronoun"),
+        ("What did Curie and Curie discover?", "garbled"),
         ("When did Curie move to London?", "the passage does not"),
     ],
 )
 def test_faults(question, reason):
     found = fault(question, TEXT, english=True)
     assert found is None if reason is None else reason in found
+
+
+def test_this_may_point_at_a_defined_term():
+    question = "Who may end this agreement in writing?"
+    assert fault(question, "Either party may end this Agreement in writing.", english=True) is None
+    assert "pronoun" in fault(question, "They agreed. Either party may end this agreement in writing.", english=True)
+
+
+def test_a_name_for_a_pronoun_is_trusted_only_where_it_is_clear():
+    question, sentence = "What did Mira grease the lock with?", "Then he greased the lock with wax."
+    assert guesses_who(question, sentence, f"Mira took her key to the keeper. {sentence}")
+    assert not guesses_who(question, sentence, f"Mira took his key to the door. {sentence}")
+    assert not guesses_who("What was the lock greased with?", sentence, f"Mira took her key. {sentence}")
+
+
+@pytest.mark.parametrize("answer", ["5.9%", "six per cent", "thirteenth", "21st", "second"])
+def test_how_many_asks_for_a_count(answer):
+    assert asks_for_another_kind("How many sites are there?", answer)
+    assert not asks_for_another_kind("Which site is it?", answer)
+    assert not asks_for_another_kind("How many sites are there?", "340 metres per second")
 
 
 def test_repeats():

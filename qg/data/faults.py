@@ -1,6 +1,7 @@
 """What makes a generated question unfit for a quiz, whatever the judge thinks of it."""
 
 import functools
+import itertools
 import re
 
 from qg.english import AUXILIARIES, FUNCTION_WORDS, POINTERS, PRONOUNS, QUESTION_WORDS, content_words
@@ -17,9 +18,13 @@ _ABOUT_THE_TEXT = re.compile(
 )
 _EMPTY_WORDS = frozenset(
     "name named called type kind sort thing example part main first last long far year time day happen happened "
-    "happens take takes place used use person people man woman one".split()
+    "happens take takes place used use person people man woman one reason result purpose".split()
 )
-_PERSONAL = frozenset("he him his she her".split())
+_MALE, _FEMALE = frozenset(("he", "him", "his")), frozenset(("she", "her"))
+_GARBLED = re.compile(r"\b(\w+) (?:and|or) \1\b|\bhow many number\b", re.IGNORECASE)
+_NO_COUNT = re.compile(
+    r"%|\bper ?cent\b|(?:\d(?:st|nd|rd|th)|(?:teen|four|fif|six|seven|eigh|nin|ten)th|^(?:first|second|third))$"
+)
 SAME_WORDING = 0.7  # the share of content words above which two questions are one
 
 
@@ -39,38 +44,58 @@ def fault(question: str, context: str, english: bool) -> str | None:
         return "is not one open question"
     if _ABOUT_THE_TEXT.search(question):
         return "speaks of the passage"
-    if _points_outside(question):
+    if _GARBLED.search(question):
+        return "is garbled"
+    if _points_outside(question, context):
         return "has a pronoun with nothing to refer to"
     known = {word[:5] for word in words(context)}
     subject = [word for word in about if word not in _EMPTY_WORDS]
-    # "What is gluten?" will do. "How long did the drift last?" will not.
-    if not any(word[:5] in known for word in subject) or (len(subject) == 1 and f"the {subject[0]}" in question):
+    # "What is gluten?" and "How long does the warranty last?" will do. "How long did the drift last?" will not.
+    some_event = len(subject) == 1 and f"the {subject[0]}" in question and not {"is", "are", "do", "does"} & set(said)
+    if some_event or not any(word[:5] in known for word in subject):
         return "is too vague"
-    if any(word[:5] not in known for name in re.findall(r"(?<=\s)[A-Z\d]\w+", question) for word in words(name)):
+    if any(word[:5] not in known for name in _names(question) for word in words(name)):
         return "has a name or a number that the passage does not"
     return None
 
 
-def _points_outside(question: str) -> bool:
+def _names(question: str) -> list[str]:
+    """Numbers too."""
+    return re.findall(r"(?<=\s)[A-Z\d]\w+", question)
+
+
+def _points_outside(question: str, context: str) -> bool:
     """ "When did he leave?" does; "When did Amundsen leave his ship?" does not."""
     tokens = re.findall(r"\w+", question)
     for at, token in enumerate(tokens):
-        word, earlier = token.lower(), tokens[1:at]
-        if word in POINTERS and tokens[at + 1 : at + 2] != ["as"]:
+        word, earlier, following = token.lower(), tokens[1:at], "".join(tokens[at + 1 : at + 2])
+        defined = word == "this" and f"his {following.capitalize()}" in context  # a contract's "this Agreement"
+        if word in POINTERS and following != "as" and not defined:
             return True
-        if (
-            word in PRONOUNS - {"you", "your"}
-            and token not in ("US", "IT")
-            and not (token == "I" and at and tokens[at - 1].istitle())
-        ):
-            empty_it = word == "it" and {"take", "called", "cost"} & set(tokens[at + 1 : at + 2])
-            named = any(name[0].isupper() for name in earlier)
-            has_subject = named or (
-                word not in _PERSONAL and len(set(content_words(" ".join(earlier))) - _EMPTY_WORDS) >= 2
+        if token == "I" and at and (tokens[at - 1].istitle() or tokens[at - 1] in ("do", "should", "can", "must")):
+            continue  # "Charles I", or the reader of a manual
+        if word in PRONOUNS - {"you", "your"} and token not in ("US", "IT"):
+            empty_it = word == "it" and following in ("take", "called", "cost")
+            # "him" cannot be the subject again: in "What did Mira give him?" it is someone else.
+            names = sum(capital for capital, _ in itertools.groupby(name[0].isupper() for name in earlier))
+            has_subject = names > (word == "him") or (
+                word not in _MALE | _FEMALE and len(set(content_words(" ".join(earlier))) - _EMPTY_WORDS) >= 2
             )
             if word in ("i", "me", "my") or not (empty_it or has_subject):
                 return True
     return False
+
+
+def guesses_who(question: str, sentence: str, context: str) -> bool:
+    """The question puts a name for the sentence's "he" or "she", in a passage with both. Models often mix them up."""
+    said, around = set(words(sentence)), set(words(context))
+    unsure = {"he", "she"} & said and around & _MALE and around & _FEMALE
+    return bool(unsure) and any(name.istitle() and name not in sentence for name in _names(question))
+
+
+def asks_for_another_kind(question: str, answer: str) -> bool:
+    """ "How many" is answered by neither a percentage nor a rank."""
+    return "how many" in question.lower() and "percent" not in question and bool(_NO_COUNT.search(answer))
 
 
 def is_fragment(answer: str) -> bool:
