@@ -38,7 +38,9 @@ def train(site, tiny, cli, tmp_path):
 def test_an_adapter_alone_gives_the_trained_model_on_another_machine(kind, task, train, site, tmp_path):
     run, small = train(kind, f"--task={task}")
     shutil.rmtree(tmp_path / "weights")
+    before = torch.get_rng_state()
     whole, merged = (load(folder, torch.nn.Module) for folder in (run, small))
+    assert torch.equal(torch.get_rng_state(), before)  # or ranks that train on it would start from different weights
     assert merged.card == whole.card and merged.card.revision == COMMIT
     assert merged.tokenizer.controls == whole.tokenizer.controls
     torch.testing.assert_close(merged.model.state_dict(), whole.model.state_dict(), atol=2e-4, rtol=0)

@@ -120,6 +120,7 @@ def load(
 def _merged(adapter: Adapter) -> Path:
     """The folder of the plain model that an adapter and its base add up to. It is written on first use."""
 
+    @torch.random.fork_rng(devices=[])  # one rank merges, and its random numbers must stay the others'
     def merge(folder: Path) -> None:
         checkpoint = replace(load(adapter.base, nn.Module, new_head=True), card=adapter.card)
         adapt(checkpoint, adapter.rank)
