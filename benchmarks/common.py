@@ -27,12 +27,21 @@ def data(name: str) -> Path:
     return Path(os.environ["QG_DATA"]) / name
 
 
+def articles(name: str) -> list[dict[str, Any]]:
+    content = data(name).read_bytes()
+    return json.loads(gzip.decompress(content) if name.endswith(".gz") else content)["data"]
+
+
 def paragraphs(name: str = "squad/dev-v1.1.json.gz", seed: int = 0) -> list[dict[str, Any]]:
     """A SQuAD file's paragraphs in a fixed random order, so that any prefix is a fair sample."""
-    articles = json.loads(gzip.decompress(data(name).read_bytes()))["data"]
-    found = [paragraph for article in articles for paragraph in article["paragraphs"]]
+    found = [paragraph for article in articles(name) for paragraph in article["paragraphs"]]
     random.Random(seed).shuffle(found)
     return found
+
+
+def long_paragraphs() -> list[dict[str, Any]]:
+    """Those of 100 words or more, about which people asked five questions."""
+    return [p for p in paragraphs() if len(p["context"].split()) >= 100 and len(p["qas"]) >= 5]
 
 
 def judge_sample(count: int) -> list[tuple[str, str, list[str]]]:

@@ -1,49 +1,116 @@
-"""How many of five questions can be answered, each at a different place? Prints the table of docs/quality.md.
+"""How good the default models' questions are, on SQuAD 1.1 dev. Prints the tables of docs/quality.md.
 
-    python -m benchmarks.quality
+    python -m benchmarks.quality [PART ...] [--models NAME ...] [--paragraphs N]
 
-The second judge takes no part in generating, and no setting was chosen by it.
+The second judge takes no part in generating, and no setting was chosen by it or on this data.
 """
 
+import argparse
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from benchmarks.common import measure, paragraphs, print_table, timed
+from benchmarks.common import BASE, long_paragraphs, measure, paragraphs, print_table
 
 SECOND_JUDGE = "distilbert/distilbert-base-cased-distilled-squad"
-PARAGRAPHS, AT_ONCE, QUESTIONS = 50, 50, 5  # results are kept for each AT_ONCE, so more can be added
+PEOPLE = "people"  # stands for a model: the questions that SQuAD's crowd workers wrote
+QUESTIONS = 5
+AT_ONCE = 50  # paragraphs; results are kept for each such stretch, so that more can be added
+THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
 
 
-def chosen(at: int) -> list[dict[str, Any]]:
-    return [p for p in paragraphs() if len(p["context"].split()) >= 100 and len(p["qas"]) >= QUESTIONS][
-        at : at + AT_ONCE
-    ]
+def in_stretches(work: Callable[[str, int], Any], model: str, count: int) -> list[Any]:
+    return [measure(f"{work.__name__}-{model}-{at}", work, model, at) for at in range(0, count, AT_ONCE)]
 
 
-def judged(system: str, at: int) -> dict[str, Any]:
+def asked(model: str, task: str, chosen: list[dict[str, Any]], judge: str) -> tuple[list[list[str]], list[list[Any]]]:
+    """The questions for each paragraph, and a judge's answers to them."""
     import qg
+
+    texts = [paragraph["context"] for paragraph in chosen]
+    if model == PEOPLE:
+        lists = [[qa["question"] for qa in paragraph["qas"][:QUESTIONS]] for paragraph in chosen]
+    else:
+        lists = [[q.question for q in p.questions] for p in qg.Generator(model).generate(texts, QUESTIONS, task)]
+    answers = iter(qg.Judge(judge).answer((q, text) for text, own in zip(texts, lists, strict=True) for q in own))
+    return lists, [[next(answers) for _ in own] for own in lists]
+
+
+def judged_pairs(model: str, at: int) -> dict[str, Any]:
     from qg.metrics.judged import distinct_answerable
 
-    texts = [paragraph["context"] for paragraph in chosen(at)]
-    if system == "people":
-        result = timed(lambda: [[qa["question"] for qa in p["qas"][:QUESTIONS]] for p in chosen(at)])
-    else:
-        generator = qg.Generator()
-        result = timed(
-            lambda: [[q.question for q in p.questions] for p in generator.generate(texts, QUESTIONS, system)]
+    lists, answers = asked(model, "pairs", long_paragraphs()[at : at + AT_ONCE], SECOND_JUDGE)
+    return {"output": lists, "distinct": distinct_answerable(answers, "").value}
+
+
+def distinct(models: Sequence[str], count: int = 300) -> None:
+    """Of five pairs, how many does the second judge answer, each at a different place?"""
+    rows = []
+    for model in (*models, PEOPLE):
+        parts = in_stretches(judged_pairs, model, count)
+        lists = [own for part in parts for own in part["output"]]
+        mean = sum(part["distinct"] for part in parts) / len(parts)
+        rows.append([model, len(lists), sum(map(len, lists)) / len(lists), mean])
+    print_table(["Questions", "Paragraphs", "Given", "Distinct and answerable"], rows)
+
+
+def for_answers(model: str, at: int) -> dict[str, Any]:
+    import qg
+
+    passages = [
+        qg.Passage(
+            p["context"],
+            [qg.Question("", qa["answers"][0]["text"], qa["answers"][0]["answer_start"]) for qa in p["qas"]],
         )
-    answers = iter(
-        qg.Judge(SECOND_JUDGE).answer((q, text) for text, own in zip(texts, result["output"], strict=True) for q in own)
-    )
-    return result | {
-        "distinct": distinct_answerable([[next(answers) for _ in own] for own in result["output"]], "").value
-    }
+        for p in paragraphs()[at : at + AT_ONCE]
+    ]
+    results = qg.Generator(model).generate(passages, task="answer-aware")
+    return {"output": [question.question for passage in results for question in passage.questions]}
+
+
+def bleu(models: Sequence[str], count: int = 2067) -> None:
+    """Answer-aware questions against the one that a person wrote, by lower-cased sacreBLEU."""
+    import sacrebleu
+
+    references, rows = [qa["question"] for paragraph in paragraphs() for qa in paragraph["qas"]], []
+    for model in models:
+        parts = in_stretches(for_answers, model, count)
+        written = [question for part in parts for question in part["output"]]
+        score = sacrebleu.corpus_bleu(written, [references[: len(written)]], lowercase=True).score
+        rows.append([model, len(written), score])
+    print_table(["Model", "Questions", "BLEU-4"], rows)
+
+
+def judged_questions(model: str, at: int) -> dict[str, Any]:
+    from qg import defaults
+
+    lists, answers = asked(model, "questions", paragraphs()[at : at + AT_ONCE], defaults.JUDGE)
+    flat = [answer for own in answers for answer in own]
+    return {"output": lists, "product": [a.confidence for a in flat], "sum": [a.confidence_sum for a in flat]}
+
+
+def unfiltered(models: Sequence[str], count: int = 100) -> None:
+    """Table 2 of Megela et al.: the percentage of unfiltered questions that the default judge is confident of."""
+    results = {model: in_stretches(judged_questions, model, count) for model in (*models, BASE, PEOPLE)}
+    for kind in ("product", "sum"):
+        rows = []
+        for model, parts in results.items():
+            scores = [score for part in parts for score in part[kind]]
+            shares = [100 * sum(score > threshold for score in scores) / len(scores) for threshold in THRESHOLDS]
+            rows.append([model, len(scores), *(f"{share:.1f}" for share in shares)])
+        print_table([f"By {kind}", "Questions", *map(str, THRESHOLDS)], rows)
 
 
 if __name__ == "__main__":
-    rows = []
-    for system in ("pairs", "people"):
-        parts = [measure(f"quality-{system}-{at}", judged, system, at) for at in range(0, PARAGRAPHS, AT_ONCE)]
-        given = sum(len(own) for part in parts for own in part["output"]) / PARAGRAPHS
-        seconds = sum(part["seconds"] for part in parts) / PARAGRAPHS
-        rows.append([system, given, sum(part["distinct"] for part in parts) / len(parts), seconds])
-    print_table(["Questions", "Given", "Distinct and answerable", "Seconds a paragraph"], rows)
+    from qg.defaults import OWN_MODELS
+
+    parts = {part.__name__: part for part in (distinct, bleu, unfiltered)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    parser.add_argument("--models", nargs="+", default=OWN_MODELS, metavar="NAME")
+    parser.add_argument(
+        "--paragraphs", type=int, metavar="N", help=f"a multiple of {AT_ONCE}, in place of each part's own"
+    )
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        print(f"\n## {name}: {parts[name].__doc__}")
+        parts[name](arguments.models, *[arguments.paragraphs] * bool(arguments.paragraphs))

@@ -8,7 +8,7 @@ delete a file there to take that measurement again.
 
 import argparse
 
-from benchmarks import agreement, commands, generation, training
+from benchmarks import agreement, commands, generation, pairs, training
 
 
 def judge() -> None:
@@ -25,6 +25,7 @@ PARTS = {
         generation.memory,
         generation.tokenizing,
         judge,
+        pairs.pairs,
         training.training,
         commands.commands,
         commands.metrics,

@@ -36,21 +36,15 @@ def _transformers(name: str, precision: str) -> list[Setup]:
     import torch
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-    from tests.oracles.reference import generate
+    from tests.oracles.reference import generate_sorted
 
     tokenizer = AutoTokenizer.from_pretrained(name)
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
     model = AutoModelForSeq2SeqLM.from_pretrained(name, dtype=dtype).eval()
 
     def run(rows: int, prompts: list[str], options: dict[str, Any]) -> list[list[str]]:
-        sources = tokenizer(prompts).input_ids
-        order = sorted(range(len(sources)), key=lambda i: len(sources[i]))
-        size, found = max(1, rows // options["beams"]), {}
-        for at in range(0, len(order), size):
-            batch = order[at : at + size]
-            for i, best in zip(batch, generate(model, [sources[i] for i in batch], **options), strict=True):
-                found[i] = [tokenizer.decode(tokens, skip_special_tokens=True).strip() for tokens, _ in best]
-        return [found[i] for i in range(len(sources))]
+        found = generate_sorted(model, tokenizer(prompts).input_ids, rows, **options)
+        return [[tokenizer.decode(tokens, skip_special_tokens=True).strip() for tokens, _ in best] for best in found]
 
     return [functools.partial(run, rows) for rows in (20, 80)]
 

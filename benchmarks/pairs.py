@@ -1,0 +1,57 @@
+"""The time of five pairs: qg, and the same steps with transformers' models and search in place of qg's."""
+
+import functools
+from dataclasses import asdict
+from typing import Any
+
+from benchmarks.common import JUDGE, long_paragraphs, measure, print_table, timed
+from benchmarks.generation import transformers_precision
+
+PARAGRAPHS = 8
+ROWS = 80  # beams in one of transformers' batches, which are sorted by length
+
+
+def use_transformers(generator: Any, precision: str) -> None:
+    import torch
+    import transformers as hf
+
+    from qg.checkpoints.adapters import Adapter
+    from qg.records import Answer
+    from tests.oracles import reference
+
+    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+    folder = Adapter.named(generator.writer.name).merged_path
+    writer = hf.AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype).eval()
+    judge = hf.AutoModelForQuestionAnswering.from_pretrained(JUDGE, dtype=dtype).eval()
+    answer = functools.partial(reference.answer, judge, hf.AutoTokenizer.from_pretrained(JUDGE))
+
+    def search(sources: list[list[int]], options: Any) -> list[Any]:
+        return reference.generate_sorted(writer, sources, ROWS, **asdict(options))
+
+    generator.writer.search = search
+    generator.judge.answer = lambda pairs: [
+        Answer(text, start, score, 1.0, null) for text, start, score, null in (answer(pairs) if pairs else [])
+    ]
+
+
+def five_pairs(system: str, model: str, precision: str) -> dict[str, Any]:
+    import qg
+
+    generator = qg.Generator(model, precision=precision if system == "qg" else "auto", device="cpu")
+    if system == "transformers":
+        use_transformers(generator, precision)
+    generator.generate("Alessandro Volta built the first battery in 1800.", questions=1)
+    texts = [paragraph["context"] for paragraph in long_paragraphs()[:PARAGRAPHS]]
+    return timed(lambda: [[q.question for q in passage.questions] for passage in generator.generate(texts)])
+
+
+def pairs() -> None:
+    """Five pairs for each of eight paragraphs of 100 words or more."""
+    setups = [("transformers", "qg-base", transformers_precision()), ("qg", "qg-base", "auto")]
+    setups += [("qg", "qg-base", "int8"), ("qg", "qg-small", "auto")]
+    results = [measure("-".join([*setup, "pairs"]), five_pairs, *setup) for setup in setups]
+    rows = [
+        [" ".join(setup), sum(map(len, r["output"])), r["seconds"] / PARAGRAPHS, results[0]["seconds"] / r["seconds"]]
+        for setup, r in zip(setups, results, strict=True)
+    ]
+    print_table(["System", "Pairs", "Seconds a paragraph", "× transformers"], rows)
