@@ -10,12 +10,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from benchmarks.common import BASE, long_paragraphs, measure, paragraphs, print_table
+from qg.cli.evaluate import THRESHOLDS
 
 SECOND_JUDGE = "distilbert/distilbert-base-cased-distilled-squad"
 PEOPLE = "people"  # stands for a model: the questions that SQuAD's crowd workers wrote
 QUESTIONS = 5
 AT_ONCE = 50  # paragraphs; results are kept for each such stretch, so that more can be added
-THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 def in_stretches(work: Callable[[str, int], Any], model: str, count: int) -> list[Any]:

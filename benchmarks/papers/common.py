@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.common import RESULTS, ROOT, articles
+from qg.training.folder import RunFolder
 
 Article = dict[str, Any]
 KORQUAD, TYDI, SQUAD = "korean/KorQuAD_v1.0_dev.json", "korean/tydiqa-ko-train.json.gz", "squad/train-v2.0.json.gz"
@@ -24,11 +25,11 @@ class Experiment:
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.size))
 
-    def data(self, name: str, source: list[Article], questions: int | None = None) -> Path:
-        """A SQuAD file with all of some articles, or with paragraphs drawn from them until it has enough questions."""
+    def data(self, name: str, source: list[Article], questions: int) -> Path:
+        """A SQuAD file with paragraphs drawn from some articles until it has enough questions."""
         drawn = [(article["title"], paragraph) for article in source for paragraph in article["paragraphs"]]
         random.Random(0).shuffle(drawn)
-        kept, wanted = [], self.scaled(questions) if questions else float("inf")
+        kept, wanted = [], self.scaled(questions)
         for title, paragraph in drawn:
             qas = [qa for qa in paragraph["qas"] if qa["answers"]]
             if qas and wanted > 0:
@@ -69,7 +70,7 @@ def evaluate(*arguments: Any) -> list[dict[str, Any]]:
 
 def losses(run: Path, points: int = 6) -> str:
     """The mean training loss in each of some equal stretches of a run."""
-    found = [json.loads(line)["loss"] for line in (run / "log.jsonl").read_text().splitlines()]
+    found = [record["loss"] for record in RunFolder(run).records()]
     parts = [found[len(found) * i // points : len(found) * (i + 1) // points] for i in range(points)]
     return " ".join(f"{sum(part) / len(part):.2f}" for part in parts if part)
 
