@@ -140,6 +140,7 @@ def test_this_may_point_at_a_defined_term():
     question = "Who may end this agreement in writing?"
     assert fault(question, "Either party may end this Agreement in writing.", english=True) is None
     assert "pronoun" in fault(question, "They agreed. Either party may end this agreement in writing.", english=True)
+    assert "pronoun" in fault(question, "Either party may end his Agreement in writing.", english=True)
 
 
 def test_a_name_for_a_pronoun_is_trusted_only_where_it_is_clear():

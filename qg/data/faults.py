@@ -69,7 +69,7 @@ def _points_outside(question: str, context: str) -> bool:
     tokens = re.findall(r"\w+", question)
     for at, token in enumerate(tokens):
         word, earlier, following = token.lower(), tokens[1:at], "".join(tokens[at + 1 : at + 2])
-        defined = word == "this" and f"his {following.capitalize()}" in context  # a contract's "this Agreement"
+        defined = word == "this" and re.search(rf"\b[Tt]his {following.capitalize()}", context)  # "this Agreement"
         if word in POINTERS and following != "as" and not defined:
             return True
         if token == "I" and at and (tokens[at - 1].istitle() or tokens[at - 1] in ("do", "should", "can", "must")):
