@@ -4,11 +4,9 @@ import base64
 import hashlib
 import html
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
+from qg.defaults import ASSETS
 from qg.text import Span
-
-ASSETS = Path(__file__).parents[1] / "assets"
 
 
 def page(title: str, body: str, script: str | None = None) -> str:
