@@ -1,6 +1,8 @@
 """Where and how a model runs: the device, the precision, and batches shared between workers."""
 
+import ctypes
 import itertools
+import platform
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -45,6 +47,17 @@ def has_bf16(device: torch.device) -> bool:
 def check_precision(precision: str, device: torch.device) -> None:
     require(precision in PRECISIONS, f"--precision {precision} is unknown: use one of {', '.join(PRECISIONS)}")
     require(precision != "int8" or device.type == "cpu", "--precision int8 runs on a CPU only: use bf16 on a GPU")
+
+
+def keep_freed_memory() -> None:
+    """Have the C library keep freed memory for the next training step, which wants the same again.
+
+    Left alone it hands large tensors straight back to Linux, which then clears every page anew.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # mallopt's names for its settings
+        for setting in (trim_threshold, mmap_threshold):
+            ctypes.CDLL(None).mallopt(setting, 2**31 - 1)
 
 
 def map_batches(

@@ -31,7 +31,8 @@ class Seq2Seq(nn.Module):
 
     def encode(self, sources: Sequence[Sequence[int]]) -> Memory:
         encoded = []
-        for group in cache_sized(sources, self.device):
+        # In training, each part would add a gradient of its own to every weight.
+        for group in [sources] if self.training else cache_sized(sources, self.device):
             ids, rows = pack(group, self.device)
             encoded.append(self.encoder(self.tokens(ids), Scope.both_ways(rows)))
         return self.decoder.remember(torch.cat(encoded), Rows([len(source) for source in sources], self.device))

@@ -38,8 +38,8 @@ class Attention(nn.Module):
     def forward(self, x: Tensor, scope: Scope) -> Tensor:
         query, key, value, bias = self.project(x, scope)
         rate = self.shape.attention_dropout if self.training else 0.0
-        if x.is_cuda or not (self.training or (scope.cache and query.dtype == torch.bfloat16)):
-            # The same equation in one kernel. On a CPU it loses with dropout, and on a search's few queries in bf16.
+        if x.is_cuda or not (self.training or query.dtype == torch.bfloat16):
+            # The same equation in one kernel. On a CPU it is the slower way with dropout, and in bf16.
             mixed = F.scaled_dot_product_attention(query, key, value, bias.to(query.dtype), rate, scale=self.scale)
         else:
             mixed = dropout(attention_weights(query, key, bias, self.scale), rate, self.training) @ value

@@ -18,7 +18,7 @@ from qg.nn.shape import Shape
 
 def gelu_tanh(x: Tensor) -> Tensor:
     """x/2 × (1 + tanh u) = x × sigmoid(2u), where u = √(2/π) × (x + 0.044715 x³)"""
-    if x.requires_grad or x.is_cuda or x.dtype != torch.float32:
+    if x.requires_grad or x.is_cuda:
         return F.gelu(x, approximate="tanh")
     slope = 2 * math.sqrt(2 / math.pi)
     return (x * x).mul_(0.044715 * slope).add_(slope).mul_(x).sigmoid_().mul_(x)  # a CPU's tanh is twice as slow

@@ -56,26 +56,26 @@ class HalfLinear(nn.Module):
 
 
 class Int8Linear(nn.Module):
-    """Weights and inputs rounded to bytes, each row on a scale of its own."""
+    """Weights and inputs rounded to bytes, each row on a scale of its own. `dtype` is that of the result."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, levels: int) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, levels: int, dtype: torch.dtype = torch.float32) -> None:
         super().__init__()
-        self.bias = bias
+        self.dtype, self.bias = dtype, None if bias is None else bias.to(dtype)
         self.scales = _largest_size(weight)[:, 0] / levels
         rounded = (weight / self.scales[:, None]).round_()
         self.packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), [TYPICAL_ROWS, weight.shape[1]])
         # The kernel takes unsigned inputs, so 128 is added to them, and this takes it out of the product again.
         self.shift = -128 * rounded.sum(dim=1) * self.scales
         self.zeros = torch.zeros(len(weight), dtype=torch.long)
-        self.middle = torch.tensor(128.5)  # the half makes the conversion round instead of cut
 
     def forward(self, x: Tensor) -> Tensor:
-        scale = _largest_size(x).div_(127)  # (rows, 1)
-        rounded = torch.addcdiv(self.middle, x, scale).to(torch.uint8)
+        x = x.float()
+        scale = _largest_size(x).div_(126.5).to(self.dtype)  # (rows, 1); 126.5 leaves room for its own rounding
+        rounded = (x / scale).round_().char().view(torch.uint8).add_(128)  # signed bytes are the quicker conversion
         product = torch.ops.onednn.qlinear_pointwise.default(
-            rounded, 1.0, 0, self.packed, self.scales, self.zeros, self.shift, 1.0, 0, torch.float32, "none", [], ""
-        )
-        return product.mul_(scale) if self.bias is None else torch.addcmul(self.bias, product, scale, out=product)
+            rounded, 1.0, 0, self.packed, self.scales, self.zeros, self.shift, 1.0, 0, self.dtype, "none", [], ""
+        ).mul_(scale)
+        return product if self.bias is None else product.add_(self.bias)
 
 
 class FrozenInt8(nn.Module):
@@ -136,30 +136,32 @@ def speed_up(model: nn.Module, precision: str, device: torch.device) -> None:
     """
     model.eval().requires_grad_(False).to(device)
     body = head = precision
-    if precision == "auto" and has_bf16(device):
-        body = head = "bf16"
-    elif precision == "auto":
-        body = "half" if device.type == "cpu" and _halves() else "fp32"
-        head = "int8" if body == "half" and _int8_levels() else "fp32"
+    if precision == "auto":
+        body = head = "bf16" if has_bf16(device) else "fp32"
+        if device.type == "cpu" and _halves():
+            body = "bf16" if has_bf16(device) else "half"
+            head = "int8" if _int8_levels() else head
+    between = torch.bfloat16 if has_bf16(device) else torch.float32  # what attention works in, between int8 layers
 
     def replace(name: str) -> None:
         layer = model.get_submodule(name)
         assert isinstance(layer, Linear)
         rescored = name == "head" and head != "fp32"
-        model.set_submodule(name, RescoredHead(layer, head) if rescored else _swap(layer.weight, layer.bias, body))
+        faster = RescoredHead(layer, head) if rescored else _swap(layer.weight, layer.bias, body, between)
+        model.set_submodule(name, faster)
 
     # A span head has two outputs: there is nothing to gain.
     names = [name for name, module in model.named_modules() if isinstance(module, Linear) and name != "span_head"]
     on_workers(replace, names[::-1], device)
 
 
-def _swap(weight: Tensor, bias: Tensor | None, precision: str) -> nn.Module:
+def _swap(weight: Tensor, bias: Tensor | None, precision: str, int8_gives: torch.dtype = torch.float32) -> nn.Module:
     weight, bias = weight.data, None if bias is None else bias.data
     if precision == "half":
         return HalfLinear(weight, bias)
     if precision == "int8":
         require(_int8_levels(), "--precision int8 needs oneDNN kernels that this torch build lacks: use auto")
-        return Int8Linear(weight, bias, _int8_levels())
+        return Int8Linear(weight, bias, _int8_levels(), int8_gives)
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
     layout = PackedLinear if weight.is_cpu and _packs(dtype) else CastLinear
     return layout(weight.to(dtype), None if bias is None else bias.to(dtype))

@@ -30,7 +30,8 @@ class Embedding(nn.Module):
         self.weight = nn.Parameter(torch.empty(rows, width))
 
     def forward(self, ids: Tensor) -> Tensor:
-        return F.embedding(ids, self.weight)
+        # A sparse gradient holds only the rows that were used. A CPU would spend long on the zeros of all the others.
+        return F.embedding(ids, self.weight, sparse=ids.is_cpu)
 
 
 class Norm(nn.Module):
