@@ -1,6 +1,8 @@
 """Generation speed, memory and agreement with fp32: qg, CTranslate2 and transformers on the same prompts."""
 
+import os
 from typing import Any
+from unittest import mock
 
 from benchmarks import systems
 from benchmarks.common import BART, BASE, PAPER, PROMPT, SMALL, measure, paragraphs, print_table, timed
@@ -67,6 +69,14 @@ def headline() -> None:
         for setup, result in results.items()
     ]
     print_table(["System", "Passages/s", "× CTranslate2 fp32", "Best question as in fp32"], rows)
+
+
+def without_bf16() -> None:
+    """The paper's decoding on 24 paragraphs, with every library limited to AVX2."""
+    limits = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2", "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2"}
+    with mock.patch.dict(os.environ, limits):
+        rows = [[p, 24 / run("avx2", "qg", SMALL, p, [(24, PAPER)])[0]["seconds"]] for p in ("auto", "fp32")]
+    print_table(["Precision", "Passages/s"], rows)
 
 
 def grid_cells(model: str) -> dict[tuple[str, int, int], tuple[int, dict[str, Any]]]:

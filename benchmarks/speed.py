@@ -21,6 +21,7 @@ PARTS = {
     part.__name__: part
     for part in (
         generation.headline,
+        generation.without_bf16,
         generation.grid,
         generation.memory,
         generation.tokenizing,

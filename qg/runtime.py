@@ -50,14 +50,14 @@ def check_precision(precision: str, device: torch.device) -> None:
 
 
 def keep_freed_memory() -> None:
-    """Have the C library keep freed memory for the next training step, which wants the same again.
+    """Have the C library keep freed memory for the next step, which wants the same again.
 
     Left alone it hands large tensors straight back to Linux, which then clears every page anew.
     """
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3  # mallopt's names for its settings
-        for setting in (trim_threshold, mmap_threshold):
-            ctypes.CDLL(None).mallopt(setting, 2**31 - 1)
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # mallopt's names for its settings
+        for setting, megabytes in {trim_threshold: 1024, top_pad: 64, mmap_threshold: 256}.items():
+            ctypes.CDLL(None).mallopt(setting, megabytes << 20)
 
 
 def map_batches(

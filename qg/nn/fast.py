@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from qg.errors import require
 from qg.nn.largest import largest
 from qg.nn.layers import Linear
-from qg.runtime import has_bf16, on_workers
+from qg.runtime import has_bf16, keep_freed_memory, on_workers
 
 TYPICAL_ROWS = 128  # oneDNN chooses its weight layout for about this many input rows
 LEADERS = 16  # tokens per beam whose logits are computed exactly
@@ -120,7 +120,7 @@ class RescoredHead(nn.Module):
         # range. Centring each column and moving its spread into the input makes the rough logits ten times closer.
         some = exact.weight[:: len(exact.weight) // 2000 + 1]
         self.mean, self.spread = some.mean(dim=0), some.std(dim=0).clamp(min=1e-6)
-        self.rough = _swap((exact.weight - self.mean).div_(self.spread), exact.bias, precision)
+        self.rough = _swap((exact.weight - self.mean).div_(self.spread), exact.bias, precision, wide=True)
 
     def forward(self, x: Tensor) -> Tensor:
         logits = self.rough(x * self.spread).float()
@@ -141,27 +141,28 @@ def speed_up(model: nn.Module, precision: str, device: torch.device) -> None:
         if device.type == "cpu" and _halves():
             body = "bf16" if has_bf16(device) else "half"
             head = "int8" if _int8_levels() else head
-    between = torch.bfloat16 if has_bf16(device) else torch.float32  # what attention works in, between int8 layers
 
     def replace(name: str) -> None:
         layer = model.get_submodule(name)
         assert isinstance(layer, Linear)
         rescored = name == "head" and head != "fp32"
-        faster = RescoredHead(layer, head) if rescored else _swap(layer.weight, layer.bias, body, between)
-        model.set_submodule(name, faster)
+        model.set_submodule(name, RescoredHead(layer, head) if rescored else _swap(layer.weight, layer.bias, body))
 
     # A span head has two outputs: there is nothing to gain.
     names = [name for name, module in model.named_modules() if isinstance(module, Linear) and name != "span_head"]
     on_workers(replace, names[::-1], device)
+    keep_freed_memory()
 
 
-def _swap(weight: Tensor, bias: Tensor | None, precision: str, int8_gives: torch.dtype = torch.float32) -> nn.Module:
+def _swap(weight: Tensor, bias: Tensor | None, precision: str, wide: bool = False) -> nn.Module:
+    """What follows an int8 layer, such as attention, works in bf16 if that is faster, unless it needs `wide` fp32."""
     weight, bias = weight.data, None if bias is None else bias.data
     if precision == "half":
         return HalfLinear(weight, bias)
     if precision == "int8":
         require(_int8_levels(), "--precision int8 needs oneDNN kernels that this torch build lacks: use auto")
-        return Int8Linear(weight, bias, _int8_levels(), int8_gives)
+        result = torch.bfloat16 if has_bf16(weight.device) and not wide else torch.float32
+        return Int8Linear(weight, bias, _int8_levels(), result)
     dtype = torch.bfloat16 if precision == "bf16" else torch.float32
     layout = PackedLinear if weight.is_cpu and _packs(dtype) else CastLinear
     return layout(weight.to(dtype), None if bias is None else bias.to(dtype))

@@ -45,7 +45,7 @@ class Progress:
 
 def autocast(options: Options, device: torch.device) -> torch.autocast:
     """bf16 has fp32's range, so it needs no loss scaling. T5's activations overflow fp16."""
-    enabled = options.precision == "bf16" or (options.precision == "auto" and has_bf16(device))
+    enabled = options.precision == "bf16" or (options.precision != "fp32" and has_bf16(device))
     return torch.autocast(device.type, torch.bfloat16, enabled)
 
 
