@@ -9,8 +9,9 @@ from typing import Any
 from benchmarks import systems
 from benchmarks.common import BART, SMALL, data, measure, print_table
 
-STEPS, WARM_UP, BATCH, ACCUMULATE, RATE = 7, 1, 8, 2, 5e-5
+WARM_UP, BATCH, ACCUMULATE, RATE = 1, 8, 2, 5e-5
 RUNS = {SMALL: "answer-aware", BART: "answer-aware", "FacebookAI/roberta-base": "span-qa"}
+STEPS = dict.fromkeys(RUNS, 7) | {SMALL: 19}
 
 
 def train_once(system: str, model: str) -> dict[str, Any]:
@@ -26,8 +27,9 @@ def train_once(system: str, model: str) -> dict[str, Any]:
     from qg.training.run import make_items
     from qg.training.setup import prepare
 
+    steps = STEPS[model]
     options = Options(
-        model, RUNS[model], max_steps=STEPS, batch_size=BATCH, accumulate=ACCUMULATE, learning_rate=RATE, warmup=0
+        model, RUNS[model], max_steps=steps, batch_size=BATCH, accumulate=ACCUMULATE, learning_rate=RATE, warmup=0
     )
     passages = clean(read_all([Input(data("squad/train-v2.0.json.gz"), "SQuAD")])[::20], options.task, Counter())
     checkpoint = prepare(options)
@@ -48,14 +50,14 @@ def train_once(system: str, model: str) -> dict[str, Any]:
             losses = [record["loss"] for record in RunFolder(Path(scratch)).records()]
         else:
             checkpoint.save(Path(scratch))
-            losses = _bare_loop(scratch, plan, options.task == "span-qa")
+            losses = _bare_loop(scratch, plan, steps, options.task == "span-qa")
         return {
-            "rate": (STEPS - WARM_UP) * BATCH * ACCUMULATE / (time.perf_counter() - starts[WARM_UP]),
+            "rate": (steps - WARM_UP) * BATCH * ACCUMULATE / (time.perf_counter() - starts[WARM_UP]),
             "losses": losses,
         }
 
 
-def _bare_loop(folder: str, plan: Any, spans: bool) -> list[float]:
+def _bare_loop(folder: str, plan: Any, steps: int, spans: bool) -> list[float]:
     import torch
     from transformers import AutoModelForQuestionAnswering, AutoModelForSeq2SeqLM
 
@@ -63,7 +65,7 @@ def _bare_loop(folder: str, plan: Any, spans: bool) -> list[float]:
 
     model = (AutoModelForQuestionAnswering if spans else AutoModelForSeq2SeqLM).from_pretrained(folder).train()
     adam, losses = torch.optim.AdamW(model.parameters(), RATE, fused=True), []
-    for step in range(STEPS):
+    for step in range(steps):
         batches, total = plan.batches(step, 0, 1, BATCH), 0.0
         for batch in batches:
             ids, mask = pad([example.source for example in batch], model.config.pad_token_id)
@@ -74,7 +76,7 @@ def _bare_loop(folder: str, plan: Any, spans: bool) -> list[float]:
             loss.backward()
             total += loss.item()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        adam.param_groups[0]["lr"] = RATE * (1 - step / STEPS)
+        adam.param_groups[0]["lr"] = RATE * (1 - step / steps)
         adam.step()
         adam.zero_grad()
         losses.append(total)
@@ -88,6 +90,8 @@ def training() -> None:
         ours, theirs = (
             measure(f"{system}-training-{model}", train_once, system, model) for system in ("qg", "transformers")
         )
-        curves = [" ".join(f"{loss:.2f}" for loss in result["losses"][::2]) for result in (ours, theirs)]
+        curves = [
+            " ".join(f"{loss:.2f}" for loss in result["losses"][:: STEPS[model] // 3]) for result in (ours, theirs)
+        ]
         rows.append([f"{model.split('/')[1]}, {task}", ours["rate"], ours["rate"] / theirs["rate"], *curves])
-    print_table(["Model", "qg, examples/s", "× transformers", "qg's losses, every other step", "transformers'"], rows)
+    print_table(["Model", "qg, examples/s", "× transformers", "qg's losses at four steps", "transformers'"], rows)

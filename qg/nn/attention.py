@@ -16,7 +16,7 @@ from qg.nn.shape import Shape
 def attention_weights(query: Tensor, key: Tensor, bias: Tensor, scale: float) -> Tensor:
     """(rows, heads, queries, keys); each query's weights add up to 1."""
     scaled = query if scale == 1 else query * scale
-    return (scaled @ key.mT).add_(bias).softmax(dim=-1)
+    return (scaled @ key.mT).float().add_(bias).softmax(dim=-1).to(query.dtype)
 
 
 class Attention(nn.Module):
@@ -55,6 +55,8 @@ class Attention(nn.Module):
         query, key, value = projected
         if scope.cache:
             key, value = scope.cache.extend(self.layer, projected[1:])
+        else:
+            key = key.contiguous()  # or the product would transpose it as it copies, which is far slower
         return query, key, value, scope.bias
 
     def remember(self, encoded: Tensor, rows: Rows) -> Tensor:
