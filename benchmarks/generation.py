@@ -41,7 +41,7 @@ def run_cells(system: str, model: str, precision: str, cells: list[tuple[int, di
     for count, options in cells:
         among = setups[-1:] if count == 1 else setups  # one passage leaves only the threads to choose: all of them
         if count >= 50 and options["beams"] > 1 and len(setups) > 1:
-            among = [fastest(prompts(model, 8), options, setups)[1]]
+            among = [fastest(prompts(model, 32), options, setups)[1]]
         results.append(fastest(prompts(model, count), options, among)[0])
     return results
 

@@ -6,6 +6,8 @@ from benchmarks.common import articles, measure, print_table
 from benchmarks.papers.common import SQUAD, TYDI, Experiment, korquad, losses, size_asked_for
 
 LANGUAGES = {"de": "German", "ro": "Romanian", "ru": "Russian", "zh": "Chinese"}
+# On a CPU, LoRA over int8 weights sees nearly twice the examples in the same time.
+SETTINGS = ["--task=span-qa", "--lora=16", "--precision=int8", "--learning-rate=5e-4", "--epochs=1", "--device=cpu"]
 
 
 def trained(size: float) -> Path:
@@ -15,8 +17,7 @@ def trained(size: float) -> Path:
         experiment.data("tydi", articles(TYDI), 1625),
         experiment.data("korquad", korquad()[0], 4600),
     ]
-    settings = ["--task=span-qa", "--epochs=1", "--accumulate=2", "--validate-every=1000", "--save-every=50"]
-    return experiment.train("xlm-roberta", *data, *settings)
+    return experiment.train("xlm-roberta", *data, *SETTINGS, "--validate-every=1000")
 
 
 def scores(model: Path, test: Path) -> dict[str, float]:

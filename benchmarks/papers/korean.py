@@ -16,6 +16,7 @@ NARROW = {"d_model": 256} | {
     for stack in ("encoder", "decoder")
     for setting, value in {"layers": 3, "attention_heads": 4, "ffn_dim": 1024}.items()
 }
+SETTINGS = ["--recipe=korean", "--window=192", "--learning-rate=5e-4", "--epochs=3"]
 
 
 def small_kobart(folder: Path) -> Path:
@@ -33,17 +34,8 @@ def small_kobart(folder: Path) -> Path:
 def main(size: float) -> None:
     experiment, (training, held_out) = Experiment("korean", size), korquad()
     task, test = experiment.data("korquad", training, 4600), experiment.data("test", held_out, 500)
-    model = experiment.train(
-        "small-bart",
-        *(task, "--augment", experiment.data("tydi", articles(TYDI), 1625)),
-        *(
-            "--recipe=korean",
-            "--model",
-            small_kobart(experiment.folder / "random"),
-            "--learning-rate=5e-4",
-            "--epochs=3",
-        ),
-    )
+    more, start = experiment.data("tydi", articles(TYDI), 1625), small_kobart(experiment.folder / "random")
+    model = experiment.train("small-bart", task, "--augment", more, "--model", start, *SETTINGS)
     print(f"Loss in post-training: {losses(model / 'post-train')}; in fine-tuning: {losses(model)}")
     (system,) = evaluate(experiment.ask(model, test), "--references", test, "--judge", judge.trained(size))
     figures = system["metrics"] | {"above 0.5": system["confidence"]["product"]["0.5"]}

@@ -13,6 +13,7 @@ def main(size: float) -> None:
     experiment = Experiment("megela", size)
     steps, data = experiment.scaled(STEPS), experiment.data("train", articles(SQUAD), 64 * 5 * STEPS)
     settings = [f"--max-steps={steps}", f"--learning-rate={RATE}", "--validate-every=25", "--save-every=10"]
+    settings += ["--batch-size=8", "--accumulate=8"]  # the paper's step, in batches that suit a CPU
     model = experiment.train("t5-small", data, "--recipe=slovak", "--model=google-t5/t5-small", *settings)
     print(f"Loss: {losses(model)}. The curve is {model / 'loss.svg'}.")
     quality.unfiltered([str(model), GENERATOR], experiment.scaled(100))
