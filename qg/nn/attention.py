@@ -12,6 +12,8 @@ from qg.nn.rows import Rows
 from qg.nn.scope import Scope
 from qg.nn.shape import Shape
 
+FEW_TOKENS = 8  # for so few, a CPU spends longer on setting up a bf16 product than on doing it in fp32
+
 
 def attention_weights(query: Tensor, key: Tensor, bias: Tensor, scale: float) -> Tensor:
     """(rows, heads, queries, keys); each query's weights add up to 1."""
@@ -37,6 +39,8 @@ class Attention(nn.Module):
 
     def forward(self, x: Tensor, scope: Scope) -> Tensor:
         query, key, value, bias = self.project(x, scope)
+        if len(x) <= FEW_TOKENS and x.is_cpu:
+            query, key, value = query.float(), key.float(), value.float()
         rate = self.shape.attention_dropout if self.training else 0.0
         if x.is_cuda or not (self.training or query.dtype == torch.bfloat16):
             # The same equation in one kernel. On a CPU it is the slower way with dropout, and in bf16.
