@@ -8,7 +8,7 @@ from qg.checkpoints.checkpoint import load
 from qg.models.bert import Bert
 from qg.models.seq2seq import Decoding, Seq2Seq
 from qg.nn import fast
-from qg.nn.attention import Attention
+from qg.nn.attention import FEW_TOKENS, Attention
 from qg.nn.largest import largest
 from qg.nn.layers import dropout
 from qg.nn.rows import Rows
@@ -123,6 +123,17 @@ def test_each_precision_stays_near_fp32(precision, kernels, distance, monkeypatc
     exact = checkpoint.model(*inputs).softmax(1)
     fast.speed_up(checkpoint.model, precision, CPU)
     assert (checkpoint.model(*inputs).float().softmax(1) - exact).abs().max() < distance
+
+
+@pytest.mark.parametrize("precision", ["auto", "bf16", "int8"])
+@torch.no_grad()
+def test_a_few_tokens_get_nearly_the_logits_that_they_get_among_many(precision):
+    checkpoint = load(FLAN, Seq2Seq)
+    fast.speed_up(checkpoint.model, precision, CPU)
+    sources, targets = encoded(checkpoint, [f"Ask a question: {TEXT}"]), encoded(checkpoint, ["Who was she?"])
+    assert len(targets[0]) <= FEW_TOKENS < 4 * len(targets[0])
+    few, many = (checkpoint.model(sources * n, targets * n).float().softmax(1) for n in (1, 4))
+    assert (few - many[: len(few)]).abs().max() < 0.1
 
 
 @given(st.integers(1, 3), st.integers(1, 700), st.integers(1, 40))
