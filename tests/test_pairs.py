@@ -143,8 +143,9 @@ def test_this_may_point_at_a_defined_term():
     assert "pronoun" in fault(question, "Either party may end his Agreement in writing.", english=True)
 
 
-def test_a_name_for_a_pronoun_is_trusted_only_where_it_is_clear():
-    question, sentence = "What did Mira grease the lock with?", "Then he greased the lock with wax."
+@pytest.mark.parametrize("sentence", ["Then he greased it with wax.", "Wax greased his lock.", "Wax served him well."])
+def test_a_name_for_a_pronoun_is_trusted_only_where_it_is_clear(sentence):
+    question = "What did Mira grease the lock with?"
     assert guesses_who(question, sentence, f"Mira took her key to the keeper. {sentence}")
     assert not guesses_who(question, sentence, f"Mira took his key to the door. {sentence}")
     assert not guesses_who("What was the lock greased with?", sentence, f"Mira took her key. {sentence}")

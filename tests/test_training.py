@@ -103,6 +103,7 @@ def test_twenty_steps_match_transformers(kind, task, smoothing, tiny, tmp_path):
         ("bart", ["--lora=2", "--precision=int8"]),
         ("bart", ["--precision=bf16"]),
         ("bert", ["--task=span-qa", "--lora=2"]),
+        ("bert", ["--task=span-qa", "--lora=2", "--precision=int8"]),
         ("roberta", ["--task=span-qa"]),
     ],
 )

@@ -87,9 +87,9 @@ def _points_outside(question: str, context: str) -> bool:
 
 
 def guesses_who(question: str, sentence: str, context: str) -> bool:
-    """The question puts a name for the sentence's "he" or "she", in a passage with both. Models often mix them up."""
+    """The question puts a name for the sentence's "he" or "her", in a passage with both sexes. Models mix them up."""
     said, around = set(words(sentence)), set(words(context))
-    unsure = {"he", "she"} & said and around & _MALE and around & _FEMALE
+    unsure = (_MALE | _FEMALE) & said and around & _MALE and around & _FEMALE
     return bool(unsure) and any(name.istitle() and name not in sentence for name in _names(question))
 
 

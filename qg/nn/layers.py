@@ -13,6 +13,8 @@ from torch import Tensor, nn
 
 from qg.nn.shape import Shape
 
+SPARSE_FROM_ROWS = 4096
+
 
 class Linear(nn.Module):
     def __init__(self, inputs: int, outputs: int, bias: bool) -> None:
@@ -30,8 +32,8 @@ class Embedding(nn.Module):
         self.weight = nn.Parameter(torch.empty(rows, width))
 
     def forward(self, ids: Tensor) -> Tensor:
-        # A sparse gradient holds only the rows that were used. A CPU would spend long on the zeros of all the others.
-        return F.embedding(ids, self.weight, sparse=ids.is_cpu)
+        # A sparse gradient holds only the rows that were used. A CPU would spend long on a vocabulary's zeros.
+        return F.embedding(ids, self.weight, sparse=ids.is_cpu and len(self.weight) > SPARSE_FROM_ROWS)
 
 
 class Norm(nn.Module):

@@ -36,7 +36,8 @@ class LowRank(Adapted):
         self.up = nn.Parameter(torch.zeros(outputs, rank))  # so training starts from the unchanged model
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.addmm(self.base(x), F.linear(x, self.down), self.up.T, alpha=SCALE)
+        low = F.linear(x, self.down)  # (tokens, rank)
+        return torch.addmm(self.base(x).to(low.dtype), low, self.up.T, alpha=SCALE)
 
     def merged(self) -> Tensor:
         return self.base.weight + SCALE * self.up @ self.down
