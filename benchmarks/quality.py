@@ -88,7 +88,7 @@ def judged_questions(model: str, at: int) -> dict[str, Any]:
     return {"output": lists, "product": [a.confidence for a in flat], "sum": [a.confidence_sum for a in flat]}
 
 
-def unfiltered(models: Sequence[str], count: int = 100) -> None:
+def unfiltered(models: Sequence[str], count: int = 200) -> None:
     """Table 2 of Megela et al.: the percentage of unfiltered questions that the default judge is confident of."""
     results = {model: in_stretches(judged_questions, model, count) for model in (*models, BASE, PEOPLE)}
     for kind in ("product", "sum"):
