@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import importlib
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -78,6 +79,9 @@ def join(device_name: str | None) -> Iterator[Ranks]:
     ):  # torchrun gives each rank one thread, whatever the machine has
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         torch.set_num_threads(max(1, cores // neighbours))
+    # Optimizers import this module, which holds on to any group that exists by then. Gloo's threads would outlive
+    # the run, and one that is still busy when Python ends aborts the process.
+    importlib.import_module("torch.distributed.nn")
     dist.init_process_group(backend, timeout=PATIENCE)
     try:
         yield Ranks(device, dist.get_rank(), dist.get_world_size())

@@ -7,6 +7,8 @@ import random
 import resource
 import signal
 import socket
+import subprocess
+import sys
 import time
 
 import pytest
@@ -161,3 +163,22 @@ def test_a_loss_that_is_not_finite_stops_all_ranks_and_keeps_the_last_good_state
     command = ["train", "--model", tiny("slovak"), "--learning-rate=1e30", "--save-every=1", "--output", tmp_path]
     assert finish(process(*command, ranks=2), 1)[1].count("error: the loss is not finite") == 1
     assert all(tensor.isfinite().all() for tensor in load_file(tmp_path / "state.safetensors").values())
+
+
+THREADS_AFTER_A_RUN = """
+import pathlib, torch
+from qg import ranks
+def gloo_threads():
+    return [name for name in pathlib.Path("/proc/self/task").glob("*/comm") if "pt_gloo" in name.read_text()]
+with ranks.join("cpu") as together:
+    torch.optim.AdamW([torch.nn.Parameter(together.sum(torch.ones(1)))])
+    assert gloo_threads()
+assert not gloo_threads()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="threads are read from /proc")
+def test_no_thread_of_the_ranks_is_left_to_abort_the_exit():
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc_per_node=2", "--no-python"]
+    done = subprocess.run([*torchrun, sys.executable, "-c", THREADS_AFTER_A_RUN], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
