@@ -7,7 +7,15 @@ from benchmarks.papers.common import SQUAD, TYDI, Experiment, korquad, losses, s
 
 LANGUAGES = {"de": "German", "ro": "Romanian", "ru": "Russian", "zh": "Chinese"}
 # On a CPU, LoRA over int8 weights sees nearly twice the examples in the same time.
-SETTINGS = ["--task=span-qa", "--lora=16", "--precision=int8", "--learning-rate=5e-4", "--epochs=1", "--device=cpu"]
+SETTINGS = [
+    "--task=span-qa",
+    "--lora=16",
+    "--precision=int8",
+    "--learning-rate=5e-4",
+    "--epochs=1",
+    "--device=cpu",
+    "--validate-every=1000",
+]
 
 
 def trained(size: float) -> Path:
@@ -17,7 +25,7 @@ def trained(size: float) -> Path:
         experiment.data("tydi", articles(TYDI), 1625),
         experiment.data("korquad", korquad()[0], 4600),
     ]
-    return experiment.train("xlm-roberta", *data, *SETTINGS, "--validate-every=1000")
+    return experiment.train("xlm-roberta", *data, *SETTINGS)
 
 
 def scores(model: Path, test: Path) -> dict[str, float]:

@@ -194,6 +194,7 @@ def _fill(model: nn.Module, file: TensorFile, config: dict[str, Any], new_head: 
                 part.shape == expected,
                 f"{file.path}: {name} is {tuple(part.shape)}, but config.json implies {expected}",
             )
+        # Joined in the parameter's own memory, which goes back to the system when a packed copy replaces it.
         parameter.data = torch.cat(parts, out=parameter.data) if len(parts) > 1 else parts[0]
     if unknown := [name for name in stored if not UNUSED.fullmatch(name)]:
         raise UserError(f"{file.path} holds the unknown tensor {stored[unknown[0]]}")

@@ -137,10 +137,12 @@ def speed_up(model: nn.Module, precision: str, device: torch.device) -> None:
     model.eval().requires_grad_(False).to(device)
     body = head = precision
     if precision == "auto":
+        x86 = device.type == "cpu" and _halves()
         body = head = "bf16" if has_bf16(device) else "fp32"
-        if device.type == "cpu" and _halves():
-            body = "bf16" if has_bf16(device) else "half"
-            head = "int8" if _int8_levels() else head
+        if x86 and body == "fp32":
+            body = "half"
+        if x86 and _int8_levels():
+            head = "int8"
 
     def replace(name: str) -> None:
         layer = model.get_submodule(name)
