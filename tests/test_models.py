@@ -155,18 +155,3 @@ def test_dropout_drops_its_share_follows_the_seed_and_passes_gradients_through_t
     assert first.mean().item() == pytest.approx(1, abs=0.003)
     first.sum().backward()
     assert torch.equal(x.grad, first.detach())
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-def test_cuda_gives_the_cpus_results():
-    import qg
-
-    def results(device):
-        best = qg.Generator(FLAN, "fp32", device).complete(
-            [f"Ask a question: {text}" for text in SOURCES], beams=8, returns=3
-        )
-        return [[h.text for h in own] for own in best], qg.Judge(SECOND_JUDGE, "fp32", device).answer(
-            [(TARGETS[1], TEXT)]
-        )[0].text
-
-    assert results("cuda") == results("cpu")

@@ -3,9 +3,12 @@
 attention(Q, K, V) = softmax(Q Kᵀ × scale + bias) V
 """
 
+import contextlib
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from qg.nn.layers import Linear, dropout
 from qg.nn.rows import Rows
@@ -13,6 +16,8 @@ from qg.nn.scope import Scope
 from qg.nn.shape import Shape
 
 FEW_TOKENS = 8  # for so few, a CPU spends longer on setting up a bf16 product than on doing it in fp32
+# Not cuDNN's kernel, which torch prefers on some GPUs: it plans anew for each shape, and ours change at every step.
+GPU_KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def attention_weights(query: Tensor, key: Tensor, bias: Tensor, scale: float) -> Tensor:
@@ -44,7 +49,8 @@ class Attention(nn.Module):
         rate = self.shape.attention_dropout if self.training else 0.0
         if x.is_cuda or not (self.training or query.dtype == torch.bfloat16):
             # The same equation in one kernel. On a CPU it is the slower way with dropout, and in bf16.
-            mixed = F.scaled_dot_product_attention(query, key, value, bias.to(query.dtype), rate, scale=self.scale)
+            with sdpa_kernel(GPU_KERNELS) if x.is_cuda else contextlib.nullcontext():
+                mixed = F.scaled_dot_product_attention(query, key, value, bias.to(query.dtype), rate, scale=self.scale)
         else:
             mixed = dropout(attention_weights(query, key, bias, self.scale), rate, self.training) @ value
         return self.output(scope.rows.unpad(mixed.transpose(1, 2)).flatten(1))  # (tokens, width)

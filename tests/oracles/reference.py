@@ -15,8 +15,8 @@ def generate(model, sources, beams, returns, length_penalty, no_repeat_ngram, ma
     ids, mask = pad(sources, model.config.pad_token_id)
     search = dict(length_penalty=length_penalty, early_stopping=more.get("early_stopping", True)) if beams > 1 else {}
     found = model.generate(
-        input_ids=ids,
-        attention_mask=mask.long(),
+        input_ids=ids.to(model.device),
+        attention_mask=mask.long().to(model.device),
         num_beams=beams,
         num_return_sequences=returns,
         no_repeat_ngram_size=no_repeat_ngram,
@@ -61,14 +61,12 @@ def answer(model, tokenizer, pairs, batch_size=8):
         inputs = dict(input_ids=ids, attention_mask=mask.long())
         if model.config.model_type == "bert":
             inputs["token_type_ids"] = pad([windows[i].type_ids for i in batch])[0]
-        output = model(**inputs)
+        output = model(**{name: tensor.to(model.device) for name, tensor in inputs.items()})
+        both = output.start_logits.cpu(), output.end_logits.cpu()
         for row, i in enumerate(batch):
             window, pair = windows[i], windows.overflow_to_sample_mapping[i]
             hidden = torch.tensor([False] + [part != 1 for part in window.sequence_ids[1:]])
-            start, end = (
-                logits[row, : len(hidden)].float().masked_fill(hidden, -10000).softmax(0)
-                for logits in (output.start_logits, output.end_logits)
-            )
+            start, end = (logits[row, : len(hidden)].float().masked_fill(hidden, -10000).softmax(0) for logits in both)
             null[pair] = min(null[pair], float(start[0] * end[0]))
             start[0] = end[0] = 0
             scores = torch.outer(start, end).triu().tril(14)
