@@ -3,6 +3,7 @@
 python -m benchmarks.agreement
 """
 
+import functools
 from typing import Any
 
 from benchmarks import systems
@@ -19,23 +20,21 @@ def hypotheses(system: str, model: str) -> Any:
     return timed(lambda: setup(prompts[:50], PAPER))
 
 
-def answers(system: str, precision: str, count: int) -> Any:
+def answers(system: str, precision: str, count: int, device: str = "cpu", repeats: int = 1) -> Any:
     """Each question's answer, empty where the judge prefers "no answer"."""
     pairs = [(question, context) for question, context, _ in judge_sample(count)]
     if system == "qg":
         import qg
 
-        judge = qg.Judge(JUDGE, precision=precision, device="cpu")
-        return timed(lambda: [found.text_if_any for found in judge.answer(pairs)])
-    import torch
-    from transformers import AutoModelForQuestionAnswering, AutoTokenizer
+        judge = qg.Judge(JUDGE, precision=precision, device=device)
+        return timed(lambda: [found.text_if_any for found in judge.answer(pairs)], repeats)
+    from transformers import AutoTokenizer
 
     from tests.oracles.reference import answer
 
-    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-    model = AutoModelForQuestionAnswering.from_pretrained(JUDGE, dtype=dtype).eval()
-    tokenizer = AutoTokenizer.from_pretrained(JUDGE)
-    return timed(lambda: [text if score >= null else "" for text, _, score, null in answer(model, tokenizer, pairs)])
+    model = systems.transformers_model("QuestionAnswering", JUDGE, precision, device)
+    ask = functools.partial(answer, model, AutoTokenizer.from_pretrained(JUDGE), pairs, systems.batch_size(8, device))
+    return timed(lambda: [text if score >= null else "" for text, _, score, null in ask()], repeats)
 
 
 def judge_table(setups: list[tuple[str, str]], count: int, with_speed: bool) -> None:

@@ -4,6 +4,7 @@ import functools
 from dataclasses import asdict
 from typing import Any
 
+from benchmarks import systems
 from benchmarks.common import JUDGE, long_paragraphs, measure, print_table, timed
 from benchmarks.generation import transformers_precision
 
@@ -11,22 +12,23 @@ PARAGRAPHS = 8
 ROWS = 80  # beams in one of transformers' batches, which are sorted by length
 
 
-def use_transformers(generator: Any, precision: str) -> None:
-    import torch
-    import transformers as hf
+def use_transformers(generator: Any, precision: str, device: str) -> None:
+    from transformers import AutoTokenizer
 
     from qg.checkpoints.adapters import Adapter
     from qg.records import Answer
     from tests.oracles import reference
 
-    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-    folder = Adapter.named(generator.writer.name).merged_path
-    writer = hf.AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=dtype).eval()
-    judge = hf.AutoModelForQuestionAnswering.from_pretrained(JUDGE, dtype=dtype).eval()
-    answer = functools.partial(reference.answer, judge, hf.AutoTokenizer.from_pretrained(JUDGE))
+    writer = systems.transformers_model(
+        "Seq2SeqLM", Adapter.named(generator.writer.name).merged_path, precision, device
+    )
+    judge = systems.transformers_model("QuestionAnswering", JUDGE, precision, device)
+    answer = functools.partial(
+        reference.answer, judge, AutoTokenizer.from_pretrained(JUDGE), batch_size=systems.batch_size(8, device)
+    )
 
     def search(sources: list[list[int]], options: Any) -> list[Any]:
-        return reference.generate_sorted(writer, sources, ROWS, **asdict(options))
+        return reference.generate_sorted(writer, sources, systems.batch_size(ROWS, device), **asdict(options))
 
     generator.writer.search = search
     generator.judge.answer = lambda pairs: [
@@ -34,14 +36,14 @@ def use_transformers(generator: Any, precision: str) -> None:
     ]
 
 
-def five_pairs(system: str, model: str, precision: str) -> dict[str, Any]:
+def five_pairs(system: str, model: str, precision: str, count: int = PARAGRAPHS, device: str = "cpu") -> dict[str, Any]:
     import qg
 
-    generator = qg.Generator(model, precision=precision if system == "qg" else "auto", device="cpu")
+    generator = qg.Generator(model, precision=precision if system == "qg" else "auto", device=device)
     if system == "transformers":
-        use_transformers(generator, precision)
+        use_transformers(generator, precision, device)
     generator.generate("Alessandro Volta built the first battery in 1800.", questions=1)
-    texts = [paragraph["context"] for paragraph in long_paragraphs()[:PARAGRAPHS]]
+    texts = [paragraph["context"] for paragraph in long_paragraphs()[:count]]
     return timed(lambda: [[q.question for q in passage.questions] for passage in generator.generate(texts)])
 
 

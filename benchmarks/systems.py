@@ -15,8 +15,20 @@ Setup = Callable[[list[str], dict[str, Any]], list[list[str]]]
 CORES = len(os.sched_getaffinity(0))
 
 
-def load(system: str, model: str, precision: str) -> list[Setup]:
-    return {"qg": _qg, "transformers": _transformers, "ctranslate2": _ctranslate2}[system](model, precision)
+def load(system: str, model: str, precision: str, device: str = "cpu") -> list[Setup]:
+    return {"qg": _qg, "transformers": _transformers, "ctranslate2": _ctranslate2}[system](model, precision, device)
+
+
+def transformers_model(kind: str, name: Any, precision: str, device: str) -> Any:
+    import torch
+    import transformers
+
+    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+    return getattr(transformers, f"AutoModelFor{kind}").from_pretrained(name, dtype=dtype).eval().to(device)
+
+
+def batch_size(on_a_cpu: int, device: str) -> int:
+    return on_a_cpu if device == "cpu" else 16 * on_a_cpu
 
 
 def has_bf16() -> bool:
@@ -25,31 +37,29 @@ def has_bf16() -> bool:
         return "_bf16" in processor.read()
 
 
-def _qg(model: str, precision: str) -> list[Setup]:
+def _qg(model: str, precision: str, device: str) -> list[Setup]:
     import qg
 
-    generator = qg.Generator(model, precision=precision, device="cpu")
+    generator = qg.Generator(model, precision=precision, device=device)
     return [lambda prompts, options: [[h.text for h in best] for best in generator.complete(prompts, **options)]]
 
 
-def _transformers(name: str, precision: str) -> list[Setup]:
-    import torch
-    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+def _transformers(name: str, precision: str, device: str) -> list[Setup]:
+    from transformers import AutoTokenizer
 
     from tests.oracles.reference import generate_sorted
 
     tokenizer = AutoTokenizer.from_pretrained(name)
-    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
-    model = AutoModelForSeq2SeqLM.from_pretrained(name, dtype=dtype).eval()
+    model = transformers_model("Seq2SeqLM", name, precision, device)
 
     def run(rows: int, prompts: list[str], options: dict[str, Any]) -> list[list[str]]:
         found = generate_sorted(model, tokenizer(prompts).input_ids, rows, **options)
         return [[tokenizer.decode(tokens, skip_special_tokens=True).strip() for tokens, _ in best] for best in found]
 
-    return [functools.partial(run, rows) for rows in (20, 80)]
+    return [functools.partial(run, batch_size(rows, device)) for rows in (20, 80)]
 
 
-def _ctranslate2(name: str, precision: str) -> list[Setup]:
+def _ctranslate2(name: str, precision: str, device: str) -> list[Setup]:
     import ctranslate2
     from transformers import AutoTokenizer
 
@@ -62,7 +72,7 @@ def _ctranslate2(name: str, precision: str) -> list[Setup]:
     @functools.cache
     def translator(workers: int) -> Any:
         return ctranslate2.Translator(
-            str(folder), compute_type=kind, inter_threads=workers, intra_threads=CORES // workers
+            str(folder), device, compute_type=kind, inter_threads=workers, intra_threads=CORES // workers
         )
 
     def run(workers: int, rows: int, prompts: list[str], options: dict[str, Any]) -> list[list[str]]:

@@ -14,7 +14,7 @@ RUNS = {SMALL: "answer-aware", BART: "answer-aware", "FacebookAI/roberta-base": 
 STEPS = dict.fromkeys(RUNS, 7) | {SMALL: 19}
 
 
-def train_once(system: str, model: str) -> dict[str, Any]:
+def train_once(system: str, model: str, device: str = "cpu") -> dict[str, Any]:
     import torch
 
     from qg.data.batches import Plan
@@ -27,22 +27,22 @@ def train_once(system: str, model: str) -> dict[str, Any]:
     from qg.training.run import make_items
     from qg.training.setup import prepare
 
-    steps = STEPS[model]
+    steps, batch = STEPS[model], systems.batch_size(BATCH, device)
     options = Options(
-        model, RUNS[model], max_steps=steps, batch_size=BATCH, accumulate=ACCUMULATE, learning_rate=RATE, warmup=0
+        model, RUNS[model], max_steps=steps, batch_size=batch, accumulate=ACCUMULATE, learning_rate=RATE, warmup=0
     )
     passages = clean(read_all([Input(data("squad/train-v2.0.json.gz"), "SQuAD")])[::20], options.task, Counter())
     checkpoint = prepare(options)
-    plan, starts = Plan(make_items(checkpoint, passages, options, Counter()), BATCH * ACCUMULATE, seed=0), []
+    plan, starts = Plan(make_items(checkpoint, passages, options, Counter()), batch * ACCUMULATE, seed=0), []
     batches_of = plan.batches
     plan.batches = lambda *place: (starts.append(time.perf_counter()), batches_of(*place))[1]
     with tempfile.TemporaryDirectory() as scratch:
         if system == "qg":
             train(
-                checkpoint.model,
+                checkpoint.model.to(device),
                 plan,
                 options,
-                Ranks(torch.device("cpu")),
+                Ranks(torch.device(device)),
                 RunFolder(Path(scratch)),
                 dict,
                 lambda: None,
@@ -50,29 +50,28 @@ def train_once(system: str, model: str) -> dict[str, Any]:
             losses = [record["loss"] for record in RunFolder(Path(scratch)).records()]
         else:
             checkpoint.save(Path(scratch))
-            losses = _bare_loop(scratch, plan, steps, options.task == "span-qa")
-        return {
-            "rate": (steps - WARM_UP) * BATCH * ACCUMULATE / (time.perf_counter() - starts[WARM_UP]),
-            "losses": losses,
-        }
+            losses = _bare_loop(scratch, plan, steps, batch, options.task == "span-qa", device)
+        seconds = time.perf_counter() - starts[WARM_UP]
+        examples = sum(len(plan.indices(step)) for step in range(WARM_UP, steps))
+        return {"rate": examples / seconds, "losses": losses}
 
 
-def _bare_loop(folder: str, plan: Any, steps: int, spans: bool) -> list[float]:
+def _bare_loop(folder: str, plan: Any, steps: int, size: int, spans: bool, device: str) -> list[float]:
     import torch
-    from transformers import AutoModelForQuestionAnswering, AutoModelForSeq2SeqLM
 
     from tests.oracles.reference import pad
 
-    model = (AutoModelForQuestionAnswering if spans else AutoModelForSeq2SeqLM).from_pretrained(folder).train()
+    model = systems.transformers_model("QuestionAnswering" if spans else "Seq2SeqLM", folder, "fp32", device).train()
     adam, losses = torch.optim.AdamW(model.parameters(), RATE, fused=True), []
     for step in range(steps):
-        batches, total = plan.batches(step, 0, 1, BATCH), 0.0
+        batches, total = plan.batches(step, 0, 1, size), 0.0
         for batch in batches:
             ids, mask = pad([example.source for example in batch], model.config.pad_token_id)
-            targets = pad([example.target for example in batch], -100)[0]
+            targets = pad([example.target for example in batch], -100)[0].to(device)
             labels = dict(start_positions=targets[:, 0], end_positions=targets[:, 1]) if spans else dict(labels=targets)
-            with torch.autocast("cpu", torch.bfloat16, systems.has_bf16()):
-                loss = model(input_ids=ids, attention_mask=mask.long(), **labels).loss / len(batches)
+            with torch.autocast(device, torch.bfloat16, device != "cpu" or systems.has_bf16()):
+                output = model(input_ids=ids.to(device), attention_mask=mask.long().to(device), **labels)
+            loss = output.loss / len(batches)
             loss.backward()
             total += loss.item()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
