@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 
 from qg.cli.common import run
 from qg.cli.main import dispatch
-from tests.oracles.mock_hub import Hub
+from tests.oracles.mock_hub import TOKEN, Hub
 
 ROOT = Path(__file__).resolve().parents[1]
 FLAN, JUDGE, SECOND_JUDGE = (
@@ -124,24 +124,11 @@ def tiny(tmp_path_factory):
 @pytest.fixture
 def site(tiny, tmp_path, monkeypatch):
     """A Hub that holds org/model, and an empty folder for converted models."""
-    from qg.checkpoints import hub
-
-    state = Hub({path.name: path.read_bytes() for path in tiny("slovak").iterdir()})
-    monkeypatch.setattr(hub, "WAITS", (0, 0))
-    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
-    settings = dict(
-        HF_ENDPOINT=f"http://127.0.0.1:{state.site.server_port}",
-        HF_TOKEN="secret",
-        HF_HUB_CACHE=tmp_path / "cache",
-        QG_WEIGHTS=tmp_path / "weights",
-        no_proxy="127.0.0.1",
-    )
-    for key, value in settings.items():
-        monkeypatch.setenv(key, str(value))
-    yield state
-    for server in (state.site, state.store):
-        server.shutdown()
-        server.server_close()
+    with Hub({"org/model": {path.name: path.read_bytes() for path in tiny("slovak").iterdir()}}) as hub:
+        for key, value in hub.environment(tmp_path).items():
+            monkeypatch.setenv(key, value)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
+        yield hub
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ def train(site, tiny, cli, tmp_path):
     """Train org/model a little, and give the run's folder and one that holds only its adapter."""
 
     def run(kind, *more):
-        site.files = {path.name: path.read_bytes() for path in tiny(kind).iterdir()}
+        site.models["org/model"] = {path.name: path.read_bytes() for path in tiny(kind).iterdir()}
         data = write_lines(tmp_path / "a.jsonl", [{"context": TEXT, "question": "Where?", "answer": "Warsaw"}])
         settings = ["--model=org/model", "--lora=2", "--max-steps=2", "--learning-rate=0.05"]
         cli("train", data, *settings, "--output", tmp_path / "run", *more).ok()

@@ -1,5 +1,6 @@
 """From a hub name, or a folder in any layout, to the one format that qg loads. This is done once, on first use."""
 
+import logging
 import os
 import pickle
 import re
@@ -9,8 +10,9 @@ from pathlib import Path
 
 import torch
 
+from qg.checkpoints import hub_settings
 from qg.checkpoints.card import Card
-from qg.checkpoints.hub import Repository, cache_home
+from qg.checkpoints.hub import Repository, Unavailable
 from qg.checkpoints.tensors import WEIGHTS, TensorFile, write_tensors
 from qg.errors import UserError, require
 from qg.files import fingerprint, locked, read_json, replacing
@@ -29,7 +31,7 @@ def weights_home() -> Path:
     return (
         checkout / "weights"
         if (checkout / "generate.py").exists() and (checkout / "weights").is_dir()
-        else cache_home() / "qg"
+        else hub_settings.cache_home() / "qg"
     )
 
 
@@ -47,22 +49,15 @@ def model_folder(model: str | os.PathLike[str]) -> Path:
         ]
         given = given.resolve()
         target = weights_home() / f"{given.name}--{fingerprint([given, state])}"
-        return _converted(
-            target, lambda _: (str(given), None, lambda file: given / file if (given / file).exists() else None)
-        )
+        return made_once(target, lambda folder: _convert(str(given), None, _files_in(given), folder))
 
     parsed = _HUB_NAME.fullmatch(str(model))
     if not parsed or ".." in str(model) or "--" in str(model):
         raise UserError(f"{model} is neither a folder nor the name of a model on the Hub")
-
-    def from_hub(downloads: Path) -> tuple[str, str | None, Fetch]:
-        repository = Repository(parsed[1], parsed[2] or "main", downloads)
-        return parsed[1], repository.revision, repository.fetch
-
     latest, target = (weights_home() / name.replace("/", "--") for name in (parsed[1], parsed[0]))
     if parsed[2] and latest.exists() and Card.of(latest, parsed[1]).revision == parsed[2]:
         return latest
-    return _converted(target, from_hub)
+    return made_once(target, lambda folder: _from_hub(parsed[1], parsed[2] or "main", folder))
 
 
 def made_once(target: Path, fill: Callable[[Path], None]) -> Path:
@@ -76,18 +71,31 @@ def made_once(target: Path, fill: Callable[[Path], None]) -> Path:
     return target
 
 
-def _converted(target: Path, open_source: Callable[[Path], tuple[str, str | None, Fetch]]) -> Path:
-    def convert(folder: Path) -> None:
-        downloads = target.parent / ".downloads" / target.name  # outlives a failure, so that it can resume
-        name, revision, fetch = open_source(downloads)
-        _convert(name, fetch, folder)
-        Card.of(folder, name, revision).save(folder)
-        shutil.rmtree(downloads, ignore_errors=True)
+def _from_hub(name: str, revision: str, folder: Path) -> None:
+    """Download a model or, if the Hub is unavailable, take it from the Hugging Face cache if all of it is there."""
+    snapshot = hub_settings.snapshot(name, revision)
+    needed = (["config.json"], _WEIGHT_FILES, ["tokenizer.json", *VOCABULARY_FILES])
+    cached = all(any((snapshot / file).exists() for file in files) for files in needed)
+    downloads = weights_home() / ".downloads" / folder.name  # outlives a failure, so that it can resume
+    try:
+        repository = Repository(name, revision, downloads, patient=not cached)
+        _convert(name, repository.revision, repository.fetch, folder)
+    except Unavailable as cause:
+        if not cached:
+            raise
+        if not hub_settings.is_on("HF_HUB_OFFLINE"):
+            logging.getLogger("qg").warning("Taking %s from the Hugging Face cache (%s).", name, cause)
+        for file in folder.iterdir():  # they may be of another commit
+            file.unlink()
+        _convert(name, snapshot.name, _files_in(snapshot), folder)
+    shutil.rmtree(downloads, ignore_errors=True)
 
-    return made_once(target, convert)
+
+def _files_in(folder: Path) -> Fetch:
+    return lambda file: folder / file if (folder / file).exists() else None
 
 
-def _convert(name: str, fetch: Fetch, folder: Path) -> None:
+def _convert(name: str, revision: str | None, fetch: Fetch, folder: Path) -> None:
     def copy(file: str) -> bool:
         if path := fetch(file):
             shutil.copyfile(path, folder / file)
@@ -97,7 +105,11 @@ def _convert(name: str, fetch: Fetch, folder: Path) -> None:
         copy(file)
     has_tokenizer = copy("tokenizer.json") or sum(copy(file) for file in VOCABULARY_FILES)
     require(has_tokenizer, f"{name} has no tokenizer files")
+    Card.of(folder, name, revision).save(folder)
+    _convert_weights(name, fetch, folder)
 
+
+def _convert_weights(name: str, fetch: Fetch, folder: Path) -> None:
     kind, path = next(((file, path) for file in _WEIGHT_FILES if (path := fetch(file))), ("", None))
     if not path:
         raise UserError(f"{name} has no weights: expected {WEIGHTS} or pytorch_model.bin")
