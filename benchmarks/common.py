@@ -13,6 +13,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from qg.cli.main import keep_freed_memory
+
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = Path(os.environ.get("QG_RESULTS", ROOT / "benchmarks" / "results"))
 SMALL, BASE, BART = "google/flan-t5-small", "google/flan-t5-base", "facebook/bart-base"
@@ -67,11 +69,12 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> dict[str, Any]:
 
 
 def measure(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
-    """Run `function` in a fresh process. The result is kept, so a stopped benchmark goes on where it was."""
+    """Run `function` in a fresh process, set up as a command's is. The result is kept, so a benchmark can resume."""
     saved = RESULTS / f"{name.replace('/', '--')}.json"
     if not saved.exists():
         print(f"measuring {name}", file=sys.stderr, flush=True)
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        set_up = keep_freed_memory if "qg" in name else None  # a peer runs as its own users run it
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), set_up) as pool:
             result = pool.submit(function, *arguments).result()
         RESULTS.mkdir(parents=True, exist_ok=True)
         saved.write_text(json.dumps(result))

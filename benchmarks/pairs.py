@@ -31,7 +31,7 @@ def use_transformers(generator: Any, precision: str, device: str) -> None:
         return reference.generate_sorted(writer, sources, systems.batch_size(ROWS, device), **asdict(options))
 
     generator.writer.search = search
-    generator.judge.answer = lambda pairs: [
+    generator.judge.find = lambda pairs: [
         Answer(text, start, score, 1.0, null) for text, start, score, null in (answer(pairs) if pairs else [])
     ]
 

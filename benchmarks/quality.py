@@ -100,10 +100,29 @@ def unfiltered(models: Sequence[str], count: int = 200) -> None:
         print_table([f"By {kind}", "Questions", *map(str, THRESHOLDS)], rows)
 
 
+def language(_: Sequence[str], count: int = 2000) -> None:
+    """The percentage of texts that the English models refuse."""
+    from qg.language.detection import is_other_language
+    from qg.text import sentences
+
+    rows = []
+    for name in (
+        "squad/dev-v1.1",
+        "squadshifts/reddit",
+        "squadshifts/amazon_reviews",
+        "xquad/xquad.de",
+        "xquad/xquad.ro",
+    ):
+        texts = [paragraph["context"] for paragraph in paragraphs(f"{name}.json.gz")[:count]]
+        parts = [text[start:end] for text in texts for start, end in sentences(text)]
+        rows.append([name, *(100 * sum(map(is_other_language, some)) / len(some) for some in (texts, parts))])
+    print_table(["Text", "Paragraphs", "Single sentences"], rows)
+
+
 if __name__ == "__main__":
     from qg.defaults import OWN_MODELS
 
-    parts = {part.__name__: part for part in (distinct, bleu, unfiltered)}
+    parts = {part.__name__: part for part in (distinct, bleu, unfiltered, language)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--models", nargs="+", default=OWN_MODELS, metavar="NAME")

@@ -8,7 +8,7 @@ delete a file there to take that measurement again.
 
 import argparse
 
-from benchmarks import agreement, commands, generation, pairs, training
+from benchmarks import agreement, commands, generation, growth, pairs, training
 
 
 def judge() -> None:
@@ -31,6 +31,8 @@ PARTS = {
         commands.commands,
         commands.metrics,
         commands.growth,
+        growth.total,
+        growth.one_passage,
     )
 }
 

@@ -17,8 +17,8 @@ from qg.data.faults import gives_away, same_answer
 from qg.data.figures import comparable, figure_kind, gap
 from qg.data.layouts import shuffled_choices
 from qg.data.spotting import spots
-from qg.english import content_words, is_english_document
 from qg.judge import Judge
+from qg.language.english import content_words, is_english_document
 from qg.records import Passage, Question
 from qg.search.options import SearchOptions
 from qg.text import Span, sentence_around, sentences, words
@@ -137,7 +137,7 @@ class ChoiceMaker:
 
     def _not_answering(self, question: str, options: list[Option], right: Option) -> list[Option]:
         """Ask the question of each option's own sentence, with the right answer hidden so that it cannot win."""
-        answers = self.judge.answer((question, option.sentence.replace(right.text, "...")) for option in options)
+        answers = self.judge.find([(question, option.sentence.replace(right.text, "...")) for option in options])
         return [o for o, a in zip(options, answers, strict=True) if not (a.text_if_any and same_answer(a.text, o.text))]
 
 

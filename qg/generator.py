@@ -2,22 +2,25 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from qg import defaults
 from qg.choices import ChoiceMaker
-from qg.data.layouts import located
-from qg.errors import UserError, require
+from qg.data.layouts import located, passage_of
+from qg.errors import PassageError, UserError, check_types, require
 from qg.judge import Judge
 from qg.pairs import PairMaker
 from qg.records import Hypothesis, Passage, Question
-from qg.search.options import SearchOptions
+from qg.request import Request, search_options
 from qg.tokenizers.spelling import LOST
 from qg.writer import Writer
 
 PASSAGES_AT_ONCE = 256
+
+Text = str | Passage | Mapping[str, Any]  # the last is a record, as in a JSON file
 
 
 class Generator:
@@ -33,6 +36,7 @@ class Generator:
         self.writer = Writer(model, precision, device)
         self._judge, self._precision, self._device = judge, precision, device
         if template is not None:
+            require(isinstance(template, str), f"template must be text, not {template!r:.50}")
             self.writer.use_template(template)
 
     @functools.cached_property
@@ -49,18 +53,20 @@ class Generator:
 
         With `markup`, control tokens such as <hl> in a prompt count as tokens; without it they are text.
         """
-        return self.writer.complete(
-            [prompts] if isinstance(prompts, str) else list(prompts), SearchOptions(**options), markup
-        )
+        given = _listed(prompts)
+        for number, prompt in enumerate(given, 1):
+            require(isinstance(prompt, str), f"prompt {number} must be text, not {prompt!r:.50}")
+        return self.writer.complete(given, search_options(options), markup)
 
     def generate(
         self,
-        texts: str | Iterable[str | Passage],
+        texts: Text | Iterable[Text],
         questions: int = 5,
         task: str | None = None,
         total: int | None = None,
         choices: int | None = None,
         min_confidence: float = defaults.MIN_CONFIDENCE,
+        language: str | None = None,
         **decoding: Any,
     ) -> list[Passage]:
         """Each text with up to `questions` questions, in the texts' order.
@@ -69,60 +75,67 @@ class Generator:
         it, and `choices` gives each question that many options where the document has them. `decoding` changes the
         task's own search options.
         """
-        task = self.choose_task(task, total, choices)
-        require(questions >= 1 and (total is None or total >= 1), "the number of questions must be at least 1")
-        require(
-            choices is None or 2 <= choices <= defaults.MAX_CHOICES,
-            f"--choices must be from 2 to {defaults.MAX_CHOICES}",
-        )
-        require(0 <= min_confidence <= 1, "--min-confidence must be from 0 to 1")
-        check, passages = self.checker(task), []
-        for number, text in enumerate([texts] if isinstance(texts, str) else texts, 1):
-            passage = Passage(text) if isinstance(text, str) else text
+        request = self.settle(Request(questions, task, total, choices, min_confidence, language, decoding))
+        passages = []
+        for number, text in enumerate(_listed(texts), 1):
             try:
-                passages.append(check(replace(passage, id=passage.id or str(number))))
+                passage = _as_passage(text)
+                passages.append(self.check(replace(passage, id=passage.id or str(number)), request))
             except UserError as error:
                 raise UserError(f"text {number}: {error}") from error
-        if total:
-            results = PairMaker(self.writer, self.judge, decoding, min_confidence).make([passages], total)
+        return self.fulfil(request, passages)
+
+    def settle(self, request: Request) -> Request:
+        """The request with its task filled in, if this model can do it."""
+        task = request.task or self.writer.default_task
+        require(task != "post-train", f"{self.writer.name} is only post-trained: fine-tune it with --task answer-aware")
+        if task != "pairs":
+            self.writer.prompter(task)
+        return replace(request, task=task)
+
+    def check(self, passage: Passage, request: Request) -> Passage:
+        """The passage as a settled request needs it. A `PassageError` says why it cannot be used."""
+        text = passage.context
+        require(text.strip(), "the text is empty", PassageError)
+        self.writer.check_language(text, request.language)
+        if request.task == "pairs":
+            self.judge.check_language(text, request.language)
+            self._check_has_words(text)
+        if request.task != "answer-aware":
+            return passage
+        answered = passage.questions and all(q.answer or q.unanswerable for q in passage.questions)
+        require(answered, "--task answer-aware needs answers, and one is missing: try --task pairs", PassageError)
+        given = [located(q, text, guess=False) for q in passage.questions if q.answer]
+        for question in given:
+            fits = self.writer.prompter("answer-aware").fits(text, question.span)
+            require(fits, f"the answer {question.answer!s:.30}... is too long for the model's window", PassageError)
+        return replace(passage, questions=given)
+
+    def _check_has_words(self, text: str) -> None:
+        """A gene's letters or a base64 picture are passed over inside a text, but may be all that there is."""
+        longest = max(re.finditer(r"[!-~]{200,}", text), key=lambda run: len(run[0]), default=None)
+        if longest and 2 * len(longest[0]) > len(text) and "answer-aware" in self.writer.tasks:
+            require(
+                self.writer.prompter("answer-aware").fits(text, longest.span()),
+                f"it is mostly one word of {len(longest[0]):,} characters, which is too long for the model's window",
+                PassageError,
+            )
+
+    def fulfil(self, request: Request, passages: list[Passage]) -> list[Passage]:
+        """The work itself, for a settled request and checked passages."""
+        if request.total:
+            maker = PairMaker(self.writer, self.judge, request.decoding, request.min_confidence)
+            results = maker.make([passages], request.total)
         else:
             results = []
             for at in range(0, len(passages), PASSAGES_AT_ONCE):
-                results += self._each(passages[at : at + PASSAGES_AT_ONCE], task, questions, min_confidence, decoding)
-        return ChoiceMaker(results, self.judge, lambda: self._sorter).add(choices) if choices else results
+                results += self._each(passages[at : at + PASSAGES_AT_ONCE], request)
+        if request.choices:
+            return ChoiceMaker(results, self.judge, lambda: self._sorter).add(request.choices)
+        return results
 
-    def choose_task(self, task: str | None, total: int | None = None, choices: int | None = None) -> str:
-        task = task or ("pairs" if total or choices else self.writer.default_task)
-        require(task != "post-train", f"{self.writer.name} is only post-trained: fine-tune it with --task answer-aware")
-        require(
-            task in defaults.GENERATION_TASKS, f"--task {task} is unknown: use {', '.join(defaults.GENERATION_TASKS)}"
-        )
-        require(task == "pairs" or not total, "--total works with --task pairs only")
-        require(task != "questions" or not choices, "--choices needs answers: use --task pairs")
-        if task != "pairs":
-            self.writer.prompter(task)
-        return task
-
-    def checker(self, task: str) -> Callable[[Passage], Passage]:
-        """A function that gives a passage as the task needs it, or raises the error that says why it cannot be used."""
-        return functools.partial(self._check, task, [self.writer, self.judge] if task == "pairs" else [self.writer])
-
-    def _check(self, task: str, readers: list[Writer | Judge], passage: Passage) -> Passage:
-        require(passage.context.strip(), "the text is empty")
-        for reader in readers:
-            reader.check_script(passage.context)
-        if task != "answer-aware":
-            return passage
-        given = [located(q, passage.context, guess=False) for q in passage.questions if q.answer]
-        answered = passage.questions and all(q.answer or q.unanswerable for q in passage.questions)
-        require(answered, "--task answer-aware needs answers, and one is missing: try --task pairs")
-        for question in (question for question in given if len(question.answer or "") > 100):
-            self.writer.prompter(task).around(passage.context, question.span)
-        return replace(passage, questions=given)
-
-    def _each(
-        self, passages: Sequence[Passage], task: str, count: int, least: float, decoding: dict[str, Any]
-    ) -> list[Passage]:
+    def _each(self, passages: Sequence[Passage], request: Request) -> list[Passage]:
+        task, count, least, decoding = request.task, request.questions, request.min_confidence, request.decoding
         if task == "pairs":
             return PairMaker(self.writer, self.judge, decoding, least).make([[passage] for passage in passages], count)
         if task == "questions":
@@ -142,6 +155,23 @@ class Generator:
             )
             for passage, own in zip(passages, written, strict=True)
         ]
+
+
+def _listed(given: Any) -> list[Any]:
+    """One thing stands for a list of one."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping) else [given]
+
+
+def _as_passage(text: Any) -> Passage:
+    if isinstance(text, str | Mapping):
+        return passage_of(text if isinstance(text, str) else {str(key): value for key, value in text.items()}, None)
+    require(isinstance(text, Passage), f"it must be text, a Passage or a dict with a context, not {text!r:.50}")
+    require(isinstance(text.context, str), f"its context must be text, not {text.context!r:.50}")
+    is_list = isinstance(text.questions, list | tuple) and all(isinstance(q, Question) for q in text.questions)
+    require(is_list, "its questions must be a list of Question")
+    for question in text.questions:
+        check_types(replace(question, question=question.question or ""))
+    return text
 
 
 def _without_lost(question: Question) -> Question:

@@ -7,8 +7,8 @@ question-answering pipeline in transformers 4.28, which the paper's figures come
 import functools
 import os
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -16,7 +16,8 @@ from torch import Tensor
 from qg import defaults
 from qg.checkpoints.checkpoint import Checkpoint, load
 from qg.data.windows import SpanSettings, Window, windows
-from qg.errors import UserError
+from qg.errors import PassageError, UserError
+from qg.language.readable import check_english
 from qg.models.bert import Bert
 from qg.nn.fast import speed_up
 from qg.records import Answer
@@ -28,6 +29,8 @@ from qg.tokenizers.tokenizer import Encoding
 BATCH_TOKENS = 1200
 PAIRS_AT_ONCE = 1024  # bounds the memory that token offsets take
 _JOINED_SCRIPT = re.compile(f"[{UNSPACED}{HANGUL}]")
+
+Pair = tuple[str, str] | Mapping[str, str]  # with the keys "question" and "context"
 
 
 class _Best(NamedTuple):
@@ -60,9 +63,18 @@ class Judge:
         self.settings = SpanSettings(**{"window": min(SpanSettings.window, self.model.window)} | checkpoint.card.span)
         self.speller = Speller(self.tokenizer)
 
-    def answer(self, pairs: Iterable[tuple[str, str]]) -> list[Answer]:
-        """For each (question, context), the likeliest span of the context."""
-        pairs = list(pairs)
+    def answer(self, pairs: Iterable[Pair], language: str | None = None) -> list[Answer]:
+        """For each (question, context), the likeliest span of the context. `language` overrules the one detected."""
+        given = [pairs] if isinstance(pairs, Mapping | str) or not isinstance(pairs, Iterable) else list(pairs)
+        is_one_pair = len(given) == 2 and all(isinstance(part, str) for part in given)
+        checked = [_pair(pair, number) for number, pair in enumerate([given] if is_one_pair else given, 1)]
+        if self.name == defaults.JUDGE:
+            for context in dict.fromkeys(context for _, context in checked):
+                self.check_language(context, language)
+        return self.find(checked)
+
+    def find(self, pairs: list[tuple[str, str]]) -> list[Answer]:
+        """`answer`, for text that has been checked."""
         return [a for at in range(0, len(pairs), PAIRS_AT_ONCE) for a in self._answer(pairs[at : at + PAIRS_AT_ONCE])]
 
     def _answer(self, pairs: list[tuple[str, str]]) -> list[Answer]:
@@ -108,9 +120,17 @@ class Judge:
             )
         return found
 
-    def check_script(self, text: str) -> None:
+    def check_language(self, text: str, language: str | None) -> None:
         if script := self.speller.unreadable_script(text):
-            raise UserError(f"{self.name} cannot read {script} text: choose a judge that can with --judge")
+            raise PassageError(f"{self.name} cannot read {script} text: choose a judge that can with --judge")
+        check_english(self.name, text, language, "--judge")
+
+
+def _pair(given: Any, number: int) -> tuple[str, str]:
+    match given:
+        case [str(question), str(context)] | {"question": str(question), "context": str(context)}:
+            return question, context
+    raise UserError(f"pair {number} must be a question and a context, both text, not {given!r:.60}")
 
 
 def _whole_words(context: str, encoding: Encoding, first: int, last: int) -> Span:

@@ -6,7 +6,7 @@ span with confidence. Each round tries new spans where pairs are still lacking, 
 questions wanted, not with the text.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
@@ -15,9 +15,9 @@ from qg.data.faults import asks_for_another_kind, fault, gives_away, guesses_who
 from qg.data.spotting import spots
 from qg.data.windows import fits_window
 from qg.defaults import MIN_CONFIDENCE
-from qg.english import is_english
 from qg.errors import require
 from qg.judge import Judge
+from qg.language.english import is_english
 from qg.records import Answer, Passage, Question
 from qg.selection import Lead, Pair, Selection, Site
 from qg.text import Span, neighbourhood, occurrences, overlap
@@ -39,7 +39,7 @@ class _Try(NamedTuple):
 
 class PairMaker:
     def __init__(
-        self, writer: Writer, judge: Judge, decoding: dict[str, Any], min_confidence: float = MIN_CONFIDENCE
+        self, writer: Writer, judge: Judge, decoding: Mapping[str, Any], min_confidence: float = MIN_CONFIDENCE
     ) -> None:
         self.writer, self.judge, self.decoding, self.min_confidence = writer, judge, decoding, min_confidence
         require(
@@ -64,10 +64,11 @@ class PairMaker:
         places = [(selection.texts[site.passage], site.span) for selection, site in visits]
         if "answer-aware" in self.writer.tasks:
             picked = self._pick(places) if "answers" in self.writer.tasks else [[] for _ in places]
-            leads = []
+            leads, prompter = [], self.writer.prompter("answer-aware")
             for own, place in zip(picked, places, strict=True):
                 kinds = {spot.span: spot.family for spot in spots(*place) if spot.span not in own}
-                leads.append([Lead(span, kind=kinds.get(span, "")) for span in _different([*own, *kinds])])
+                spans = [span for span in _different([*own, *kinds]) if prompter.fits(place[0], span)]
+                leads.append([Lead(span, kind=kinds.get(span, "")) for span in spans])
         else:
             written = self.writer.questions_about(
                 [text[slice(*span)] for text, span in places], QUESTIONS_PER_SENTENCE, self.decoding
@@ -109,7 +110,7 @@ class PairMaker:
     def _verify(self, tries: list[_Try]) -> None:
         # Two candidates often get one question. The judge's answer decides which of them it belongs to.
         asked = list(dict.fromkeys((one.question, one.context) for one in tries))
-        answers = dict(zip(asked, self.judge.answer(asked), strict=True))
+        answers = dict(zip(asked, self.judge.find(asked), strict=True))
         for one in tries:
             answer = answers[one.question, one.context]
             if (
@@ -126,7 +127,9 @@ class PairMaker:
             if _is_intended(answer, one):
                 question = Question(one.question, one.context[start:end], one.offset + start, answer.confidence)
                 one.selection.found.append(Pair(one.site, question))
-            else:
+            elif "answer-aware" not in self.writer.tasks or self.writer.prompter("answer-aware").fits(
+                one.context, (start, end)
+            ):
                 one.site.suggest((one.offset + start, one.offset + end))
 
 

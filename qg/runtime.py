@@ -1,8 +1,6 @@
 """Where and how a model runs: the device, the precision, and batches shared between workers."""
 
-import ctypes
 import itertools
-import platform
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -10,7 +8,7 @@ from typing import TypeVar
 import torch
 
 from qg.defaults import PRECISIONS
-from qg.errors import UserError, require
+from qg.errors import PassageError, UserError, require
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -49,17 +47,6 @@ def check_precision(precision: str, device: torch.device) -> None:
     require(precision != "int8" or device.type == "cpu", "--precision int8 runs on a CPU only: use bf16 on a GPU")
 
 
-def keep_freed_memory() -> None:
-    """Have the C library keep freed memory for the next step, which wants the same again.
-
-    Left alone it hands large tensors straight back to Linux, which then clears every page anew.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # mallopt's names for its settings
-        for setting, megabytes in {trim_threshold: 1024, top_pad: 64, mmap_threshold: 256}.items():
-            ctypes.CDLL(None).mallopt(setting, megabytes << 20)
-
-
 def map_batches(
     function: Callable[[list[Item]], list[Result]],
     items: Sequence[Item],
@@ -77,7 +64,7 @@ def map_batches(
         try:
             return function([items[i] for i in batch])
         except torch.OutOfMemoryError:
-            require(len(batch) > 1, f"one passage does not fit the memory of {device}: use fewer --beams")
+            require(len(batch) > 1, f"one passage does not fit the memory of {device}: use fewer --beams", PassageError)
         # Outside the handler, whose traceback holds the failed batch's tensors.
         return run(batch[: len(batch) // 2]) + run(batch[len(batch) // 2 :])
 

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from qg.data.faults import gives_away, same_answer, same_wording
-from qg.english import is_english_document
+from qg.language.english import is_english_document
 from qg.records import Passage, Question
+from qg.repeats import Kept
 from qg.text import Span, overlap, sentences
 
 SHORT_SENTENCE, LONGEST_SENTENCE = 50, 600  # characters
@@ -52,15 +52,6 @@ class Pair(NamedTuple):
     site: Site
     question: Question
 
-    def repeats(self, other: "Pair") -> bool:
-        """In place, in answer, in wording or in substance."""
-        a, b = self.question, other.question
-        same_place = self.site.passage == other.site.passage and overlap(a.span, b.span) > 0
-        first, second = a.answer or "", b.answer or ""
-        # "Who found oxygen in 1774?" and "When did Priestley find oxygen?" are one fact, and answer each other.
-        mirrored = gives_away(a.question, second) and gives_away(b.question, first)
-        return same_place or same_answer(first, second) or same_wording(a.question, b.question) or mirrored
-
 
 class Selection:
     """The state of the search in some passages that share one count of questions."""
@@ -90,9 +81,9 @@ class Selection:
 
     def next_sites(self) -> list[Site]:
         """The sites for another round: none once there are enough pairs, well spread, or nothing is left to try."""
-        best = self.best()
+        best, kept = self._best()
         for site in self._visited:  # an answer is asked for once
-            site.leads = [lead for lead in site.leads or [] if not self._is_taken(site, lead, best)]
+            site.leads = [lead for lead in site.leads or [] if not self._is_taken(site, lead, kept)]
         have = Counter(pair.site.region for pair in best)
         usable = {region: [site for site in sites if site.leads != []] for region, sites in self._regions.items()}
         regions = [region for region, sites in usable.items() if sites]
@@ -114,9 +105,8 @@ class Selection:
         self._visited = chosen
         return chosen
 
-    def _is_taken(self, site: Site, lead: Lead, pairs: list[Pair]) -> bool:
-        answer = lead.span and self.texts[site.passage][slice(*lead.span)]
-        return any(answer and same_answer(answer, pair.question.answer or "") for pair in pairs)
+    def _is_taken(self, site: Site, lead: Lead, kept: Kept) -> bool:
+        return bool(lead.span and kept.has_answer(self.texts[site.passage][slice(*lead.span)]))
 
     def take_lead(self, site: Site) -> Lead:
         """The model's own choices first; then the kind tried least, so that a quiz is not all dates."""
@@ -127,24 +117,26 @@ class Selection:
         self._kinds[lead.kind] += 1
         return lead
 
-    def best(self) -> list[Pair]:
+    def _best(self) -> tuple[list[Pair], Kept]:
         """The surest pair of each region, then the second surest, and so on, passing over repeats."""
         waiting = sorted(self.found, key=lambda pair: -(pair.question.confidence or 0))
         chosen: list[Pair] = []
+        kept = Kept()
         while waiting and len(chosen) < self.count:
             served, later = set(), []
             for pair in waiting:
                 if pair.site.region in served:
                     later.append(pair)
-                elif len(chosen) < self.count and not any(map(pair.repeats, chosen)):
+                elif len(chosen) < self.count and not kept.repeats(pair.site.passage, pair.question):
+                    kept.add(pair.site.passage, pair.question)
                     served.add(pair.site.region)
                     chosen.append(pair)
             waiting = later
-        return chosen
+        return chosen, kept
 
     def results(self, judge: str) -> list[Passage]:
         questions: list[list[Question]] = [[] for _ in self.passages]
-        for pair in sorted(self.best(), key=lambda pair: pair.question.span):
+        for pair in sorted(self._best()[0], key=lambda pair: pair.question.span):
             answer = self.passages[pair.site.passage].context[slice(*pair.question.span)]
             questions[pair.site.passage].append(replace(pair.question, answer=answer))
         return [replace(p, questions=own, judge=judge) for p, own in zip(self.passages, questions, strict=True)]

@@ -131,10 +131,13 @@ def overlap(first: Span, second: Span) -> int:
     return max(0, min(first[1], second[1]) - max(first[0], second[0]))
 
 
-def occurrences(text: str, piece: str) -> list[int]:
+def occurrences(text: str, piece: str, inside_words: bool = True) -> list[int]:
     """Where a piece stands in a text: as whole words if it does anywhere, and in the same case if it does anywhere."""
     literal = r"\s+".join(map(re.escape, piece.split()))
-    for flags, pattern in itertools.product((0, re.IGNORECASE), (rf"(?<!\w){literal}(?!\w)", literal)):
+    patterns = [rf"(?<!\w){literal}(?!\w)"]
+    if inside_words or re.search(f"[{UNSPACED}{HANGUL}]", piece):
+        patterns.append(literal)
+    for flags, pattern in itertools.product((0, re.IGNORECASE), patterns):
         if found := [match.start() for match in re.finditer(pattern, text, flags) if len(match[0]) == len(piece)]:
             return found
     return []

@@ -4,6 +4,7 @@ It runs the real search again with a watcher, and listens to the real layers thr
 carries no tracing code.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -53,7 +54,7 @@ class Trace:
 
 
 @torch.inference_mode()
-def trace(generator: Generator, passage: Passage, task: str, decoding: dict[str, Any]) -> Trace:
+def trace(generator: Generator, passage: Passage, task: str, decoding: Mapping[str, Any]) -> Trace:
     """The search behind a passage's first question. `passage` is a result of `generator.generate`."""
     writer, context = generator.writer, passage.context
     if task == "questions" or "answer-aware" not in writer.tasks:
@@ -75,7 +76,7 @@ def trace(generator: Generator, passage: Passage, task: str, decoding: dict[str,
     best = writer.search([source], options, watch=steps.append)[0][0].tokens
     items = writer.prompter(task).parse(best, context)
     question, piece = items[0]["question"] if items else "", writer.tokenizer.piece
-    (answer,) = generator.judge.answer([(question, context)])
+    (answer,) = generator.judge.find([(question, context)])
     return Trace(
         context=context,
         options=options,

@@ -1,15 +1,17 @@
 """A sequence-to-sequence model as a writer of text: prompts in, questions out."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from qg.checkpoints.checkpoint import load
+from qg.checkpoints.generation import check_implemented
 from qg.data.public import INSTRUCTIONS
 from qg.data.tasks import Prompter
 from qg.defaults import MAX_BEAMS
-from qg.errors import UserError, require
+from qg.errors import PassageError, require
+from qg.language.readable import check_english
 from qg.models.seq2seq import Decoding, Seq2Seq
 from qg.nn.fast import speed_up
 from qg.records import Hypothesis, Question
@@ -36,7 +38,8 @@ class Writer:
         self.tasks = dict(checkpoint.card.tasks or INSTRUCTIONS)
         self.default_task = checkpoint.card.default_task or "pairs"
         self.speller = Speller(self.tokenizer)
-        speed_up(self.model, precision, self.device)
+        check_implemented(checkpoint.config, checkpoint.folder)
+        speed_up(self.model, precision, self.device, true_logits=self.special.repetition_penalty != 1)
 
     def use_template(self, template: str) -> None:
         """Make a user's prompt the model's one way of writing questions."""
@@ -52,14 +55,14 @@ class Writer:
         )
         return Prompter(self.tasks[task], self.speller, self.model.window)
 
-    def options(self, task: str, decoding: dict[str, Any], returns: int = 1) -> SearchOptions:
+    def options(self, task: str, decoding: Mapping[str, Any], returns: int = 1) -> SearchOptions:
         """A task's own decoding, with the user's changes. Asking for beams turns a task's sampling off."""
         own = {
             key: value
             for key, value in self.tasks[task].decoding.items()
             if "beams" not in decoding or "top_" not in key
         }
-        options = SearchOptions(**own | decoding)
+        options = SearchOptions(**own | dict(decoding))
         return replace(
             options, returns=decoding.get("returns") or (returns if options.samples else min(returns, options.beams))
         )
@@ -70,8 +73,8 @@ class Writer:
         limit = f"{self.name} takes at most {self.model.longest} tokens"
         require(options.max_length <= self.model.longest, f"--max-length is too high: {limit}")
         for source in sources:
-            require(source, "a prompt is empty")
-            require(len(source) <= self.model.longest, f"a prompt has {len(source)} tokens, and {limit}")
+            require(source, "a prompt is empty", PassageError)
+            require(len(source) <= self.model.longest, f"a prompt has {len(source)} tokens, and {limit}", PassageError)
 
         def run(batch: list[list[int]]) -> list[list[Found]]:
             decoder = Decoding(self.model, batch)
@@ -101,7 +104,7 @@ class Writer:
             for (text, span), best in zip(places, found, strict=True)
         ]
 
-    def questions_about(self, contexts: Sequence[str], count: int, decoding: dict[str, Any]) -> list[list[Question]]:
+    def questions_about(self, contexts: Sequence[str], count: int, decoding: Mapping[str, Any]) -> list[list[Question]]:
         """Megela et al.: for each context, the first `count` different questions in the best hypotheses."""
         prompter = self.prompter("questions")
         options = self.options("questions", decoding, min(2 * count, MAX_BEAMS))
@@ -120,14 +123,15 @@ class Writer:
             results.append(_different(lists[piece][turn] for turn, piece in turns)[:count])
         return results
 
-    def questions_for(self, answers: Sequence[tuple[str, Span]], decoding: dict[str, Any]) -> list[str]:
+    def questions_for(self, answers: Sequence[tuple[str, Span]], decoding: Mapping[str, Any]) -> list[str]:
         """Park et al.: one question for each span of a context."""
         written = self.write("answer-aware", answers, self.options("answer-aware", decoding))
         return [items[0]["question"] if items else "" for items in written]
 
-    def check_script(self, text: str) -> None:
+    def check_language(self, text: str, language: str | None) -> None:
         if script := self.speller.unreadable_script(text):
-            raise UserError(f"{self.name} cannot read {script} text: choose a model that can with --model")
+            raise PassageError(f"{self.name} cannot read {script} text: choose a model that can with --model")
+        check_english(self.name, text, language, "--model")
 
 
 def _near(text: str, span: Span | None, reach: int = 8000) -> str:

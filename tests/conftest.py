@@ -55,6 +55,14 @@ def read_lines(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
+def change_weights(path):
+    """Change one value in a file of tensors, and neither its size nor its time."""
+    content, before = bytearray(path.read_bytes()), path.stat()
+    content[-4] ^= 1
+    path.write_bytes(content)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 def process(*arguments, ranks=1, launcher=(), **options):
     """`qg` as a real process, under torchrun if there are several ranks."""
     launcher = launcher or (["--standalone", f"--nproc_per_node={ranks}"] if ranks > 1 else [])

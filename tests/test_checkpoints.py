@@ -169,6 +169,8 @@ def test_a_card_of_format_1_opens_and_a_later_one_is_refused(tmp_path):
             "answer-aware",
             "answer: {answer}  context: {context}",
         ),
+        ("doc2query/all-with_prefix-t5-base-v1", {}, "questions", "answer2question: {context}"),
+        ("doc2query/all-t5-base-v1", {}, "questions", "{context}"),
         ("BeIR/query-gen-msmarco-t5-base-v1", {}, "questions", "{context}"),
         ("castorini/doc2query-t5-base-msmarco", {}, "questions", "{context}"),
     ],

@@ -39,10 +39,8 @@ def test_predictions_are_matched_by_id_by_passage_or_by_line(cli, references, tm
 def test_a_mismatch_is_an_error(cli, references, tmp_path):
     (tmp_path / "a.txt").write_text(ASKED[0])
     assert "1 predictions but 3 references" in cli("evaluate", tmp_path / "a.txt", "--references", references).mistake
-    assert (
-        "no prediction has the id 'q2'"
-        in cli("evaluate", write_lines(tmp_path / "a.jsonl", rows()[:2]), "--references", references).mistake
-    )
+    stray = write_lines(tmp_path / "a.jsonl", [{"id": id, "question": "Who?"} for id in ("q0", "q7")])
+    assert "no reference has the id 'q7'" in cli("evaluate", stray, "--references", references).mistake
 
 
 def test_answer_aware_predictions_without_ids_pair_off_by_answer(cli, references, tmp_path):
@@ -51,7 +49,8 @@ def test_answer_aware_predictions_without_ids_pair_off_by_answer(cli, references
 
     (found,) = systems(cli("evaluate", file(rows()[::-1]), "--references", references, "--json"))
     assert found["metrics"]["rouge_l"] == 100 and "refs:1" in found["signatures"]["rouge_l"]
-    assert "2 predictions but 3 references" in cli("evaluate", file(rows()[1:]), "--references", references).mistake
+    (found,) = systems(cli("evaluate", file(rows()[1:]), "--references", references, "--json"))
+    assert found["metrics"]["rouge_l"] == pytest.approx(200 / 3) and "1 missing or empty" in found["matching"]
 
 
 def test_several_references_and_grouping_by_sentence(cli, references, tmp_path):
@@ -148,3 +147,40 @@ def test_mistakes(cli, references, tmp_path):
     assert "--metrics blue is unknown" in cli("evaluate", references, "--metrics", "blue").mistake
     assert "needs --references" in cli("evaluate", references, "--metrics", "bleu4").mistake
     assert "is also an input" in cli("evaluate", references, "--save-answers", references, "--overwrite").mistake
+    same = ["--report", tmp_path / "out", "--save-answers", tmp_path / "x/../OUT"]
+    assert "--report and --save-answers would both write" in cli("evaluate", references, *same).mistake
+
+
+def test_the_judge_gives_an_empty_question_nothing(cli, tmp_path):
+    file = write_lines(tmp_path / "a.jsonl", rows([ASKED[0], "", " "]))
+    (found,) = systems(cli("evaluate", file, "--judge", SECOND_JUDGE, "--thresholds=0", "--json"))
+    assert found["confidence"]["sum"]["0"] == found["metrics"]["round_trip"] == pytest.approx(100 / 3)
+
+
+def test_the_advice_on_an_encoding_does_not_spoil_the_other_file(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("Où est né Zoë ?", encoding="utf-8")
+    (tmp_path / "b.txt").write_text("Où est né Zoë ?", encoding="cp1252")
+    message = cli("evaluate", tmp_path / "a.txt", "--references", tmp_path / "b.txt").mistake
+    assert "b.txt: it is not UTF-8 text: save it as UTF-8" in message and "--encoding" not in message
+    assert "--encoding" not in cli("generate", tmp_path, "--convert").mistake
+    assert "--encoding" in cli("generate", tmp_path / "b.txt", "--convert").mistake
+
+
+def test_the_report_shows_the_reference_that_scored(cli, tmp_path):
+    for name, text in dict(ours="Who found radium?", far="Is it late?", near="Who found radium first?").items():
+        (tmp_path / name).write_text(text)
+    references = ["--references", tmp_path / "far", "--references", tmp_path / "near"]
+    cli("evaluate", tmp_path / "ours", *references, "--report", tmp_path / "report.html").ok()
+    page = (tmp_path / "report.html").read_text()
+    assert "reference: Who found radium first?" in page and "Is it late?" not in page
+
+
+@pytest.mark.parametrize("name", ["out.json", "out.jsonl", "out.csv"])
+def test_generated_questions_keep_their_ids_and_are_matched_by_them(name, cli, tiny, tmp_path):
+    qas = [{"id": row["id"] + "x", "question": row["question"], "answers": [row["answer"]]} for row in rows()]
+    data = write_lines(
+        tmp_path / "dev.json", [{"data": [{"title": "t", "paragraphs": [{"context": TEXT, "qas": qas}]}]}]
+    )
+    settings = ["--model", tiny("t5"), "--task=answer-aware", "--beams=1", "--max-length=4"]
+    cli("generate", data, *settings, "--output", tmp_path / name).ok()
+    assert "3 references by id" in cli("evaluate", tmp_path / name, "--references", data).ok()

@@ -11,7 +11,7 @@ from qg.data.layouts import shuffled_choices
 from qg.export.formats import write_file
 from qg.export.quizzes import one_line
 from qg.records import Passage, Question
-from tests.conftest import TEXT, read_lines
+from tests.conftest import TEXT, read_lines, write_lines
 from tests.oracles.texts import AWKWARD
 
 CHOICES = shuffled_choices("When was Curie born?", "1867", ["1891", "=1+1", "{~=#:} <b>"])
@@ -42,7 +42,7 @@ def essentials(passages):
 
 
 @pytest.mark.parametrize(("name", "format"), [("a.jsonl", "jsonl"), ("a.json", "squad"), ("a.csv", "csv")])
-@given(st.text("'=+-@\t\",;\n a\u2028é", min_size=1, max_size=8).filter(lambda text: text == text.strip()))
+@given(st.text("'=+-@\t\",;\n a\u2028é07/", min_size=1, max_size=8).filter(lambda text: text == text.strip()))
 def test_data_formats_are_read_back(name, format, written, text):
     passages = [*QUIZ, Passage(f"{text} x", [Question(text, text, 0)], "c")]
     assert essentials(read_all([Input(written(name, format, passages), name)])) == essentials(passages)
@@ -79,6 +79,7 @@ def test_beir_is_read_by_its_own_loader(written):
 
 def test_anki_cards_have_two_fields_of_escaped_text(written):
     lines = [line for line in written("a.anki", "anki").read_text().splitlines() if not line.startswith("#")]
+    assert "#columns" not in written("a.anki", "anki").read_text()  # fields go by position, in any language
     cards = list(csv.reader(lines, delimiter="\t"))
     assert [len(card) for card in cards] == [2, 2, 2] and "<script" not in "".join(lines)
     assert html.unescape(re.sub("<[^>]+>", "", cards[2][0])) == one_line(f"={AWKWARD}?")
@@ -108,3 +109,85 @@ def test_an_edited_csv_converts_without_a_model(written, cli, tmp_path):
         in cli("generate", tmp_path / "edited.csv", "--convert", "--output", tmp_path / "b.json").mistake
     )
     assert not (tmp_path / "b.json").exists()
+
+
+@pytest.fixture
+def convert(cli, tmp_path):
+    def run(*rows, format="jsonl", name="quiz.csv"):
+        with (tmp_path / "quiz.csv").open("w", newline="") as file:
+            table = csv.DictWriter(file, list(rows[0]))
+            table.writeheader()
+            table.writerows(rows)
+        write_lines(tmp_path / "quiz.jsonl", rows)
+        return cli("generate", tmp_path / name, "--convert", "--format", format)
+
+    return run
+
+
+# What Excel saves after opening a cell that holds the first.
+IN_EXCEL = {
+    "August 1910": "Aug-10",
+    "14 December 1911": "14-Dec-11",
+    "3-4": "04-Mar",
+    "1/2": "02-Jan",
+    "007": "7",
+    "2.50": "2.5",
+    "9:30": "09:30:00",
+    "1234567890123": "1.23457E+12",
+}
+
+
+@pytest.mark.parametrize("answer", IN_EXCEL)
+def test_an_answer_survives_a_spreadsheet_or_its_row_is_named(answer, written, convert):
+    text, wrong = f"The old log gave {answer} as the value.", ["March 1912", "52"]
+    question = Question(
+        "What did the log give?", answer, 17, choices=shuffled_choices("What did the log give?", answer, wrong)
+    )
+    with written("a.csv", "csv", [Passage(text, [question], "1")]).open(encoding="utf-8-sig", newline="") as file:
+        (row,) = csv.DictReader(file)
+    assert not set(row.values()) & {*IN_EXCEL, "March 1912"} and "52" in row.values()
+    (kept,) = convert(row).lines[0]["questions"]
+    assert (kept["answer"], kept["answer_start"], tuple(kept["choices"])) == (answer, 17, question.choices)
+    assert convert(row | {"answer": answer}).lines[0]["questions"] == [kept]
+    assert "quiz.csv, line 2: a spreadsheet seems to have" in convert(row | {"answer": IN_EXCEL[answer]}).mistake
+    assert "under 'wrong_1'" in convert(row | {"wrong 1": "Mar-12"}).mistake
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "expected"),
+    [
+        ("When did Kodaly write the opera?", "1926", ("1926", 54)),
+        ("When was the bridge opened?", "1926", ("1926", 3)),
+        ("In which year was it?", "1926", ("1926", None)),
+        ("Who wrote the opera?", "KODALY", ("Kodaly", 28)),
+        ("What did it span?", "ridge", ("ridge", None)),
+    ],
+)
+def test_feedback_is_the_right_sentence_or_none(question, answer, expected, convert):
+    row = dict(context="In 1926 the bridge opened.  Kodaly wrote the opera in 1926.", question=question, answer=answer)
+    (found,) = convert(row | {"wrong 1": "other"}).lines[0]["questions"]
+    assert (found["answer"], found["answer_start"]) == expected and found["answer"] in found["choices"]
+
+
+def test_a_converted_item_has_exactly_one_right_option_or_is_refused(convert, gift_parser, tmp_path):
+    def item(answer, choices, format):
+        return convert({"question": "Which?", "answer": answer, "choices": choices}, format=format, name="quiz.jsonl")
+
+    for format in ("gift", "html", "csv", "text"):
+        assert (
+            "line 1: 'Which?' has the answer 'Oslo', which is not one" in item("Oslo", ["Rome", "Bern"], format).mistake
+        )
+    assert "=oslo" in item("oslo", ["Rome", "Oslo", ""], "gift").ok()
+    many = [f"city {n}" for n in range(12)]
+    assert "a CSV has room for 6 choices" in item("city 6", many[:7], "csv").mistake
+    assert "l) city 11" in item("city 6", many, "text").ok()
+
+
+@pytest.mark.parametrize("text", ["%5", "%50%", "%-10%off", "[html]b", "5%"])
+def test_a_gift_option_is_shown_as_it_is_written(text, written, gift_parser):
+    items = [Question("Which?", answer, choices=(text, "other")) for answer in (text, "other")]
+    path = written("a.gift", "gift", [Passage("", items)])
+    assert "=%" not in path.read_text()  # after "=", Moodle shows a weight as part of the option
+    for item, found in zip(items, gift_parser(path), strict=True):
+        options = [(choice["text"]["text"], choice["isCorrect"], choice["weight"]) for choice in found["choices"]]
+        assert options == [(choice, choice == item.answer, None) for choice in item.choices]

@@ -1,11 +1,22 @@
+import io
 import json
 import os
+import random
 import subprocess
+import sys
 import time
 
 import pytest
 
+import qg
 from qg import Passage, Question
+from qg.cli.common import run
+from qg.cli.main import dispatch
+from qg.corpus_run import CorpusRun
+from qg.data.inputs import open_inputs
+from qg.export.journal import Progress
+from qg.ranks import Ranks
+from qg.request import Request
 from tests.conftest import FLAN, TEXT, finish, process, read_lines, write_lines
 
 
@@ -108,6 +119,8 @@ def test_a_template_is_used(cli, flan, tmp_path):
         ('{"context": "Abc."}', ["--device=abacus"], "--device abacus"),
         ('{"context": "Abc."}', ["--output=a.xyz"], "--format"),
         ('{"context": "Abc."}', ["--format=squad"], "needs answers"),
+        ('{"context": "Abc."}', ["--output=a.html", "--trace=./A.html"], "--output and --trace would both write"),
+        ('{"\\u001b[2J\\u009b": "Abc."}', [], "none of \\x1b[2j\\x9b is"),
         ('{"context": "Abc."}', ["--total=3"], "--task pairs"),
     ],
 )
@@ -166,17 +179,118 @@ def test_a_killed_run_resumes_and_ranks_share_it_with_the_single_runs_result(
     )
     cli(*command, whole).ok()
     started = process(*command, resumed)
-    while started.poll() is None and not (receipt.exists() and json.loads(receipt.read_text())["chunks"] >= 3):
+    while started.poll() is None and not (
+        receipt.exists() and json.loads(receipt.read_text())["progress"]["records"] >= 90
+    ):
         time.sleep(0.005)
     started.kill()
     finish(started, -9)
     with (resumed if suffix == "jsonl" else tmp_path / ".resumed.csv.jsonl").open("a") as journal:
         journal.write('{"id": "half a li')
-    done, seen = json.loads(receipt.read_text())["chunks"], set()
+    done, seen = json.loads(receipt.read_text())["progress"]["records"], set()
     started = process(*command, resumed, ranks=ranks)
     while started.poll() is None:
-        seen.add(json.loads(receipt.read_text())["chunks"])
+        seen.add(json.loads(receipt.read_text())["progress"]["records"])
         time.sleep(0.005)
     finish(started)
     assert min(seen) == done  # it went on, rather than starting again
     assert resumed.read_bytes() == whole.read_bytes()
+
+
+@pytest.mark.parametrize("more", [[], ["--total=3"]])
+def test_an_endless_word_costs_at_most_its_own_passage(more, cli, tmp_path):
+    letters = "".join(random.Random(0).choices("ACGT", k=900))
+    texts = ["Volta built the first battery in 1800.", f"The gene is {letters}.", f"{TEXT * 6} Its code is {letters}."]
+    (tmp_path / "a.txt").write_text("\n\n".join(texts))
+    status, out, err = cli("generate", tmp_path / "a.txt", "--model=qg-small", "--format=jsonl", *more)
+    results = [json.loads(line) for line in out.splitlines()]
+    assert status == 2 and "a.txt, line 3: it is mostly one word of 901 characters" in err
+    assert [result["context"] for result in results] == texts[::2] and results[1]["questions"]
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_passage_that_the_work_fails_on_is_named_and_the_rest_written(whole, tiny, corpus):
+    class Failing(qg.Generator):
+        def fulfil(self, request, passages):
+            return [passage for passage in passages if 1 / (passage.id != "p3")]
+
+    said, request = [], Request(task="pairs", total=4 if whole else None)
+    with open_inputs([corpus(12)]) as inputs:
+        generator = Failing(tiny("t5"), judge=tiny("bert"))
+        run = CorpusRun(inputs, lambda: generator, request, Ranks(generator.writer.device), said.append)
+        written = [passage.id for passages in run.rounds(Progress()) for passage in passages]
+    assert written == [f"p{n}" for n in range(12) if n != 3] and run.progress.bad_records == 1
+    assert "corpus.jsonl, line 4: qg failed on it (ZeroDivisionError" in said[0]
+
+
+def test_one_passage_record_or_pair_stands_for_a_list_of_one(tiny):
+    generator, judge = qg.Generator(tiny("t5")), qg.Judge(tiny("bert"))
+    settings = dict(task="questions", beams=1, max_length=4)
+    expected = generator.generate([TEXT], **settings)
+    for given in (TEXT, Passage(TEXT), {"context": TEXT}, [{"Text": TEXT}], iter([TEXT])):
+        assert generator.generate(given, **settings) == expected
+    record = {"question": "Who?", "context": TEXT}
+    for given in (record, [record], ("Who?", TEXT), [["Who?", TEXT]]):
+        assert judge.answer(given) == judge.answer([("Who?", TEXT)])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda generator, _: generator.generate([None]), "text 1: it must be text"),
+        (lambda generator, _: generator.generate(b"bytes"), "text 1: it must be text"),
+        (lambda generator, _: generator.generate(7), "text 1: it must be text"),
+        (lambda generator, _: generator.generate({"words": TEXT}), "none of words"),
+        (lambda generator, _: generator.generate(Passage(None)), "context must be text"),
+        (lambda generator, _: generator.generate(Passage(TEXT, ["Warsaw"])), "list of Question"),
+        (lambda generator, _: generator.generate(Passage(TEXT, [Question("", 1867)])), "answer.? must be text"),
+        (lambda generator, _: generator.generate(TEXT, num_beams=4), "num_beams is not an option: is it beams"),
+        (lambda generator, _: generator.generate(TEXT, beams="4"), "beams.? must be a whole number"),
+        (lambda generator, _: generator.generate(TEXT, questions=None), "questions.? must be a whole number"),
+        (lambda generator, _: generator.complete([None]), "prompt 1 must be text"),
+        (lambda generator, _: generator.complete("a", max_new_tokens=4), "max_new_tokens is not an option"),
+        (lambda _, judge: judge.answer([{"question": "Who?"}]), "pair 1 must be a question and a context"),
+        (lambda _, judge: judge.answer([("Who?", TEXT), ("Who?", None)]), "pair 2 must be"),
+        (lambda _, judge: judge.answer("ab"), "pair 1 must be"),
+        (lambda *_: qg.Generator(None), "a hub name or a folder"),
+    ],
+)
+def test_a_wrong_argument_is_a_user_error(call, message, tiny):
+    with pytest.raises(qg.UserError, match=message):
+        call(qg.Generator(tiny("t5"), judge=tiny("bert")), qg.Judge(tiny("bert")))
+
+
+HOST = """
+import csv, gc, logging, os, random, signal, sys, numpy, torch
+
+def state():
+    generators = random.getstate(), torch.get_rng_state().tolist(), numpy.random.get_state()[1].tolist()
+    settings = torch.get_num_threads(), torch.is_grad_enabled(), gc.get_threshold(), csv.field_size_limit()
+    return generators, settings, dict(os.environ), signal.getsignal(signal.SIGINT), list(logging.root.handlers)
+
+def megabytes():
+    return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE") >> 20
+
+torch.set_num_threads(2)
+before = state()
+import qg
+qg.Generator(sys.argv[1], judge=sys.argv[2]).generate(["Volta built a battery in 1800."] * 2, max_length=4)
+assert state() == before
+held = megabytes()
+arrays = [numpy.ones(50 << 20, numpy.uint8) for _ in range(8)]
+del arrays
+assert megabytes() - held < 50, "freed memory is kept"
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
+def test_the_host_program_is_left_as_it_was(tiny):
+    done = subprocess.run([sys.executable, "-c", HOST, tiny("t5"), tiny("bert")], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_csv_on_standard_output_keeps_its_line_ends_where_the_system_would_change_them(tmp_path, monkeypatch):
+    quiz = write_lines(tmp_path / "a.jsonl", [{"question": "Who?", "answer": "Volta"}])
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), newline="\r\n"))  # as on Windows
+    assert run(dispatch, ["generate", str(quiz), "--convert", "--format=csv"]) == 0
+    assert written.getvalue().count(b"\r") == written.getvalue().count(b"\r\n") == 2

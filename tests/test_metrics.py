@@ -225,3 +225,13 @@ def test_word_metrics_and_help_load_no_torch(tmp_path):
         command = [sys.executable, "-X", "importtime", str(ROOT / f"{arguments[0]}.py"), *arguments[1:]]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
         assert done.stdout and " torch\n" not in done.stderr
+
+
+@pytest.mark.parametrize("name", ["rouge_l", "rouge_2", "rouge_s", "meteor"])
+@given(st.lists(st.lists(st.sampled_from("who what runs running ran the dog dogs ?".split()), max_size=7), min_size=18))
+def test_a_large_pool_gives_the_best_of_its_references(name, texts):
+    texts, tokens = [" ".join(text) for text in texts], Tokens(characters=False, english=True)
+    predictions, pool = texts[:4], texts[4:]
+    pooled = word_metric(name)(predictions, [pool] * 4, tokens).statistics[:, 0]
+    best = [max(word_metric(name)([text], [[reference]], tokens).value for reference in pool) for text in predictions]
+    assert 100 * pooled == pytest.approx(best)

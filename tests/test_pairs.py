@@ -1,6 +1,8 @@
 import itertools
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import qg
 from qg import defaults
@@ -8,7 +10,7 @@ from qg.data.faults import asks_for_another_kind, fault, gives_away, guesses_who
 from qg.data.figures import comparable, figure_kind
 from qg.data.inputs import Input, read_all
 from qg.data.spotting import spots
-from qg.selection import Pair, Site
+from qg.repeats import Kept
 from qg.text import overlap
 from tests.conftest import FLAN, TEXT
 
@@ -182,6 +184,11 @@ def test_spots():
     ("first", "second", "expected"),
     [
         ("twelve", "12", False),
+        ("19th century", "nineteenth century", False),
+        ("twentieth century", "20th century", False),
+        ("eighteenth century", "19th century", True),
+        ("twenty-first", "21", False),
+        ("ten seconds", "10 seconds", False),
         ("twenty-one", "21", False),
         ("2 million", "2,000,000", False),
         ("3 May 1921", "May 3rd, 1921", False),
@@ -197,9 +204,79 @@ def test_figures_that_may_stand_side_by_side(first, second, expected):
 
 
 def test_pairs_that_answer_each_other_are_one():
-    def pair(question, answer, start):
-        return Pair(Site(0, (0, 99), 0, 0), qg.Question(question, answer, start))
+    kept = Kept()
+    kept.add(0, qg.Question("Who discovered oxygen in 1774?", "Priestley", 0))
+    assert kept.repeats(0, qg.Question("What year did Priestley find a gas?", "1774", 30)) == "fact"
+    assert not kept.repeats(0, qg.Question("Where was Priestley born?", "Birstall", 50))
 
-    who = pair("Who discovered oxygen in 1774?", "Priestley", 0)
-    assert who.repeats(pair("What year did Priestley find a gas?", "1774", 30))
-    assert not who.repeats(pair("Where was Priestley born?", "Birstall", 50))
+
+def phrases(vocabulary, most):
+    return st.lists(st.sampled_from(vocabulary.split()), min_size=1, max_size=most).map(" ".join)
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(0, 1),
+            phrases("who when found oxygen gas Priestley 1774 the A 氧气 发现氧气", 7),
+            phrases("oxygen Priestley 1774 the Leeds A air 氧气", 2),
+            st.integers(0, 300),
+        ),
+        max_size=5,
+    )
+)
+def test_the_index_finds_the_repeats_that_comparing_all_pairs_finds(items):
+    kept, earlier = Kept(), []
+    for passage, *fields in items:
+        new = qg.Question(*fields)
+        expected = any(
+            (passage == other_passage and overlap(new.span, old.span))
+            or same_answer(new.answer, old.answer)
+            or same_wording(new.question, old.question)
+            or (gives_away(new.question, old.answer) and gives_away(old.question, new.answer))
+            for other_passage, old in earlier
+        )
+        assert bool(kept.repeats(passage, new)) == expected
+        kept.add(passage, new)
+        earlier.append((passage, new))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("World War I", "World War II", False),
+        ("vitamin A", "vitamin C", False),
+        ("A major", "C major", False),
+        ("Henry I", "Henry VIII", False),
+        ("3 May", "3 June", False),
+        ("the US navy", "the British navy", False),
+        ("World War I", "the war", True),
+        ("A honeybee", "the honeybees", True),
+        ("the 19th century", "nineteenth century", True),
+        ("twelve", "12", True),
+        ("1,300 km", "1300 km", True),
+    ],
+)
+def test_answers_are_one_by_what_they_mean(first, second, same):
+    assert same_answer(first, second) == same_answer(second, first) == same
+
+
+def test_a_label_is_part_of_an_answer_and_of_a_question():
+    assert not gives_away("Which is a vitamin that carrots have?", "vitamin A")
+    assert not same_wording("When did the fighting in World War I end?", "When did the fighting in World War II end?")
+
+
+@pytest.mark.parametrize(
+    ("question", "about_the_passage"),
+    [
+        ("Who was the author of Frankenstein?", False),
+        ("Where did the writer who wrote Frankenstein live?", False),
+        ("What did the speaker weigh in Geneva?", False),
+        ("Where does the author say Shelley lived?", True),
+        ("Who is the author of the passage about Frankenstein?", True),
+    ],
+)
+def test_an_author_need_not_be_the_passages(question, about_the_passage):
+    text = "Mary Shelley wrote Frankenstein and lived in Geneva, where the speaker weighed two pounds."
+    assert fault(question, text, english=True) == ("speaks of the passage" if about_the_passage else None)

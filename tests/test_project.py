@@ -12,9 +12,10 @@ from tests.conftest import ROOT
 
 # Imports point down this list only. Names on one line may not import each other.
 LAYERS = [
-    "__main__", "cli", "export", "training", "corpus_run trace", "generator", "pairs choices",
-    "writer judge selection", "metrics", "checkpoints", "data", "search", "tokenizers", "models", "nn ranks",
-    "runtime english", "records text files defaults", "errors",
+    "__main__", "cli", "identity", "corpus_run", "export", "training", "trace", "generator", "pairs choices",
+    "writer judge selection request", "repeats", "metrics", "checkpoints",
+    "data", "search", "tokenizers", "models", "nn ranks",
+    "runtime language", "records text files defaults", "errors",
 ]  # fmt: skip
 RUNTIME = {"torch", "sentencepiece", "safetensors", "numpy", "tqdm"}
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]

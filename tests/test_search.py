@@ -1,5 +1,7 @@
 import collections
 import functools
+import json
+import shutil
 
 import pytest
 import torch
@@ -146,3 +148,33 @@ def test_a_long_prompt_is_read_whole_or_refused_but_never_cut(flan):
     assert "Warsaw" in flan.complete(["It rained all day. " * 120 + TEXT + " Where was Marie Curie born?"])[0][0].text
     with pytest.raises(qg.UserError, match="at most 4096"):
         flan.complete([TEXT * 200])
+
+
+@pytest.mark.parametrize("beams", [1, 3])
+@pytest.mark.parametrize("file", ["generation_config.json", "config.json"])
+@pytest.mark.parametrize("setting", ["bad_words_ids", "suppress_tokens", "repetition_penalty"])
+def test_a_checkpoints_own_rules_are_honoured_as_in_transformers(setting, file, beams, tiny, tmp_path):
+    options = dict(beams=beams, returns=1, length_penalty=1.0, no_repeat_ngram=0, max_length=9)
+    folder, prompts = shutil.copytree(tiny("t5"), tmp_path / "model"), [TEXT, "Good morning."]
+
+    def written(precision):
+        return [list(own[0].tokens) for own in qg.Generator(folder, precision).complete(prompts, **options)]
+
+    free = written("fp32")
+    values = {"bad_words_ids": [free[0][:2], free[1][:1]], "suppress_tokens": free[0][:1], "repetition_penalty": 9.0}
+    (folder / file).write_text(json.dumps(json.loads((folder / file).read_text()) | {setting: values[setting]}))
+    theirs = hf.AutoModelForSeq2SeqLM.from_pretrained(tiny("t5")).eval()
+    theirs.generation_config.update(**{setting: values[setting]})
+    checkpoint = load(folder, Seq2Seq)
+    sources = [checkpoint.tokenizer.frame(checkpoint.tokenizer.encode(prompt)) for prompt in prompts]
+    assert free != written("fp32") == [own[0][0] for own in reference.generate(theirs, sources, **options)]
+    checkpoint.save(tmp_path / "saved")
+    assert load(tmp_path / "saved", Seq2Seq).special_tokens == checkpoint.special_tokens
+
+
+@pytest.mark.parametrize("setting", [{"encoder_no_repeat_ngram_size": 3}, {"sequence_bias": [[[5], -1.0]]}])
+def test_a_rule_that_is_not_implemented_is_refused_by_name(setting, tiny, tmp_path):
+    folder = shutil.copytree(tiny("t5"), tmp_path / "model")
+    (folder / "generation_config.json").write_text(json.dumps(setting))
+    with pytest.raises(qg.UserError, match=f"sets {next(iter(setting))}, which is not implemented"):
+        qg.Generator(folder)

@@ -23,7 +23,7 @@ from qg.training.loop import train
 from qg.training.options import Options
 from qg.training.run import make_items
 from qg.training.setup import prepare
-from tests.conftest import TEXT, paragraphs, read_lines, write_lines
+from tests.conftest import TEXT, change_weights, paragraphs, read_lines, write_lines
 from tests.oracles.reference import pad
 from tests.oracles.texts import SLOVAK
 from tests.test_models import assert_close
@@ -305,3 +305,13 @@ def test_only_the_same_run_may_use_a_folder(tiny, cli, tmp_path):
     assert "a different run (seed was 0, is 1)" in cli(*command, "--seed=1").mistake
     assert "a different run (data" in cli("train", defaults.SHORT_SAMPLE, *command[2:]).mistake
     assert (tmp_path / "model.safetensors").stat().st_mtime_ns == written
+
+
+def test_a_run_knows_its_base_by_its_weights_and_says_when_its_model_is_gone(tiny, cli, tmp_path):
+    base = shutil.copytree(tiny("slovak"), tmp_path / "base")
+    command = ["train", defaults.SAMPLE, "--model", base, "--max-steps=1", "--output", tmp_path / "run"]
+    cli(*command).ok()
+    (tmp_path / "run/model.safetensors").unlink()
+    assert "finished, but its model.safetensors is gone" in cli(*command).mistake
+    change_weights(base / "model.safetensors")
+    assert "a different run (base model's weights was" in cli(*command).mistake

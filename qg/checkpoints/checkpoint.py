@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from qg.checkpoints import generation
 from qg.checkpoints.adapters import Adapter, adapt
 from qg.checkpoints.card import Card
 from qg.checkpoints.convert import made_once, model_folder
@@ -35,7 +36,6 @@ FAMILIES: dict[str, tuple[type[T5 | Bart | Bert], str]] = {
     "roberta": (Bert, "RobertaForQuestionAnswering"),
     "xlm-roberta": (Bert, "XLMRobertaForQuestionAnswering"),
 }
-_TOKEN_SETTINGS = ("decoder_start_token_id", "eos_token_id", "forced_bos_token_id", "forced_eos_token_id")
 _TOKEN_ROLES = {
     "pad_token": ("<pad>", "[PAD]"),
     "unk_token": ("<unk>", "[UNK]"),
@@ -54,10 +54,11 @@ class Checkpoint:
     config: dict[str, Any]
     card: Card
     tied: bool  # the head is the embedding matrix
+    folder: Path  # that it was loaded from
 
     @property
     def special_tokens(self) -> SpecialTokens:
-        return SpecialTokens(*(self.config.get(setting) for setting in _TOKEN_SETTINGS))  # type: ignore[arg-type]
+        return generation.special_tokens(self.config)
 
     def save(self, folder: Path) -> None:
         tensors: dict[str, Tensor] = {}
@@ -71,8 +72,7 @@ class Checkpoint:
         self._save_tokenizer(folder)
         self.card.save(folder)
         if isinstance(self.model, Seq2Seq):
-            settings = (*_TOKEN_SETTINGS, "pad_token_id")
-            write_json(folder / "generation_config.json", {key: self.config.get(key) for key in settings})
+            write_json(folder / generation.GENERATION, generation.settings_to_save(self.config))
         config = {key: value for key, value in self.config.items() if key not in ("torch_dtype", "_name_or_path")}
         architecture = FAMILIES[self.config["model_type"]][1]
         write_json(folder / "config.json", config | {"architectures": [architecture], "dtype": "float32"})
@@ -96,6 +96,7 @@ def load(
     name: str | os.PathLike[str], kind: type[nn.Module], new_head: bool = False, dropout: float | None = None
 ) -> Checkpoint:
     """Load a generator (`Seq2Seq`) or an encoder (`Bert`) in fp32. With `new_head`, a span head may be missing."""
+    require(isinstance(name, str | os.PathLike), f"a model is a hub name or a folder, not {name!r:.50}")
     folder = _merged(adapter) if (adapter := Adapter.named(name)) else model_folder(name)
     config = _read_config(folder)
     family = config["model_type"]
@@ -114,7 +115,7 @@ def load(
     except KeyError as error:
         raise UserError(f"{folder / 'config.json'} lacks the setting {error}") from error
     tied = _fill(model, TensorFile(folder / WEIGHTS), config, new_head)
-    return Checkpoint(model.eval(), load_tokenizer(folder, family), config, Card.of(folder, str(name)), tied)
+    return Checkpoint(model.eval(), load_tokenizer(folder, family), config, Card.of(folder, str(name)), tied, folder)
 
 
 def _merged(adapter: Adapter) -> Path:
@@ -146,15 +147,7 @@ def _read_config(folder: Path) -> dict[str, Any]:
         usual = {"eos_token_id": 2, "decoder_start_token_id": config.get("eos_token_id", 2)}
     else:
         return config
-    generation = read_json(folder / "generation_config.json", {})
-    for key in _TOKEN_SETTINGS:
-        value = next((s[key] for s in (generation, config, usual) if s.get(key) is not None), None)
-        require(
-            not isinstance(value, list) or len(value) == 1, f"{folder}: several values of {key} are not implemented"
-        )
-        if value is not None:
-            config[key] = value[0] if isinstance(value, list) else value
-    return config
+    return config | usual | generation.read_settings(folder, config)
 
 
 def _fill(model: nn.Module, file: TensorFile, config: dict[str, Any], new_head: bool) -> bool:

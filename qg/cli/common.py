@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from qg import defaults
 from qg.data.inputs import SUFFIXES, Input, open_inputs
-from qg.errors import UserError, require
+from qg.errors import UserError, printable, require
 
 MISTAKE = 2  # the exit status
 
@@ -57,7 +57,7 @@ def say(message: str) -> None:
     if is_leader():
         from tqdm import tqdm
 
-        tqdm.write(message, file=sys.stderr)
+        tqdm.write("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
 def check_not_input(output: Path, inputs: Iterable[Input]) -> None:
@@ -75,6 +75,15 @@ def check_free(output: Path, inputs: Iterable[Input], overwrite: bool) -> None:
     require(overwrite or not output.exists(), f"{output} exists: choose another name, or add --overwrite")
 
 
+def check_different(outputs: dict[str, Path | None]) -> None:
+    """No option's file may be another's. Names that differ in letter case are one file on many disks."""
+    seen: dict[str, str] = {}
+    for option, path in outputs.items():
+        if path:
+            first = seen.setdefault(str(path.resolve()).casefold(), option)
+            require(first == option, f"{first} and {option} would both write {path}: give them different names")
+
+
 def command_name(name: str) -> str:
     """How the user would call another of our commands, going by how this one was called."""
     script = Path(sys.argv[0]).with_name(f"{name}.py")
@@ -88,7 +97,7 @@ def command_name(name: str) -> str:
 def run(command: Callable[[Sequence[str]], int | None], arguments: Sequence[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # CSV has its own line ends
     try:
         status = command(arguments) or 0
         sys.stdout.flush()
@@ -103,5 +112,5 @@ def run(command: Callable[[Sequence[str]], int | None], arguments: Sequence[str]
             # Most errors strike all ranks. Then the first one reports it and torchrun ends the rest, here, unheard.
             time.sleep(5)
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
-        print(f"error: {' '.join(cause.splitlines())}", file=sys.stderr)
+        print(f"error: {printable(cause)}", file=sys.stderr)
         return MISTAKE

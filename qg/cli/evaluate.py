@@ -11,20 +11,22 @@ from pathlib import Path
 import qg
 from qg import defaults
 from qg.cli import ratings
-from qg.cli.common import Parser, check_free, inputs_of, is_leader, say
-from qg.data.inputs import Input, answerable, read_all
-from qg.errors import UserError, require
+from qg.cli.common import Parser, check_different, check_free, inputs_of, is_leader, say
+from qg.data.inputs import Input, Purpose, answerable, read_all
+from qg.errors import UserError, printable, require
 from qg.export import report
 from qg.export.datasets import json_line
 from qg.files import write_text, writing
 from qg.metrics import matching
 from qg.metrics.comparison import JUDGE_METRICS, METRIC_NAMES, USUAL_METRICS, Metric, System, compare, word_metric
+from qg.metrics.placing import WAYS, QuestionFile, is_blank
 from qg.metrics.scores import Scores
 from qg.metrics.tokens import Tokens
 from qg.records import Answer, Passage
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
 QUESTIONS_AT_ONCE = 256
+NO_ANSWER = Answer("", 0, 0.0, 0.0, 1.0)  # to an empty question
 
 
 def parser() -> Parser:
@@ -38,6 +40,12 @@ def parser() -> Parser:
     )
     add("--metrics", metavar="A,B", help=METRIC_NAMES)
     add("--model", default=defaults.GENERATOR, help="the generator to use when no file is given (default: %(default)s)")
+    add(
+        "--language",
+        default="auto",
+        metavar="CODE",
+        help="en allows stemming, qbleu and the default judge (default: detected)",
+    )
     add = parser.add_argument_group("without references").add_argument
     add("--thresholds", metavar="A,B", help="default: .5,.6,.7,.8,.9")
     add("--judge", help=f"a hub name or a folder (default: {defaults.JUDGE})")
@@ -50,7 +58,7 @@ def parser() -> Parser:
         default="auto",
         help="auto: characters where a script has no spaces",
     )
-    add("--language", default="auto", metavar="CODE", help="en turns on stemming and allows qbleu (default: detected)")
+    add("--match", choices=WAYS, help="how predictions meet references (default: the surest way that the files allow)")
     add("--group-by-sentence", action="store_true", help="QG-Bench's protocol")
     add("--bertscore-model", metavar="NAME", help="default: roberta-base for English, else multilingual BERT")
     add("--bertscore-layer", type=int, metavar="N")
@@ -88,6 +96,8 @@ def main(argv: Sequence[str]) -> None:
     require((arguments.resamples or 0) >= 0 and arguments.seed >= 0, "--resamples and --seed must not be negative")
     thresholds = _thresholds(arguments.thresholds)
 
+    outputs = {"--report": arguments.report, "--save-answers": arguments.save_answers}
+    check_different(outputs | {"--rating-sheet": arguments.rating_sheet})
     with contextlib.ExitStack() as stack:
         files = [
             stack.enter_context(inputs_of([name], arguments))
@@ -95,17 +105,28 @@ def main(argv: Sequence[str]) -> None:
         ]
         for output in filter(None, (arguments.report, arguments.save_answers, arguments.rating_sheet)):
             check_free(output, (file for group in files for file in group), arguments.overwrite or not is_leader())
-        sets = [_questions(group) for group in files]
-    systems = [System(name, passages) for name, passages in zip(_names(arguments.predictions), sets, strict=False)]
+        count, alone = len(arguments.predictions), sum(map(len, files)) == 1
+        predicted = [
+            QuestionFile(name, _questions(group, "predictions", alone))
+            for name, group in zip(_names(arguments.predictions), files[:count], strict=True)
+        ]
+        references = [
+            QuestionFile(name, _questions(group, "references", alone))
+            for name, group in zip(arguments.references, files[count:], strict=True)
+        ]
+    systems = [System(name, [p for p in passages if not is_blank(p)]) for name, passages in predicted]
     if arguments.rating_sheet:
         ratings.write_sheet(systems, arguments)
         return
 
-    references = sets[len(systems) :]
-    texts = [question.question for passages in references[:1] for passage in passages for question in passage.questions]
+    texts = [q.question for file in references[:1] for passage in file.passages for q in passage.questions]
     tokens = Tokens.suited_to(texts, arguments.tokenize, arguments.language)
-    for system in systems if references else ():
-        _score_references(system, references, metrics, tokens, arguments)
+    if references:
+        for system, found in zip(systems, matching.match(predicted, references, arguments.match), strict=True):
+            system.matching = matching.by_sentence(found) if arguments.group_by_sentence else found
+            for name, metric in metrics.items():
+                grouping = f"group:{'sentence' if arguments.group_by_sentence else 'no'}"
+                system.score_references(name, metric, tokens, grouping)
     asked_for = (
         arguments.thresholds or arguments.judge or arguments.save_answers or set(names or ()) & set(JUDGE_METRICS)
     )
@@ -138,31 +159,13 @@ def _names(files: Sequence[str]) -> list[str]:
     return next(names for names in choices if len(set(names)) == len(files))
 
 
-def _questions(files: list[Input]) -> list[Passage]:
-    passages = answerable(read_all(files, question_a_line=True))
-    require(
-        any(q.question for passage in passages for q in passage.questions),
-        f"{files[0].name}: there are no questions in it",
-    )
+def _questions(files: list[Input], purpose: Purpose, alone: bool) -> list[Passage]:
+    passages = answerable(read_all(files, purpose=purpose, alone=alone))
+    questions = [question for passage in passages for question in passage.questions]
+    # A system may have written nothing but empty predictions, and then scores 0.
+    found = questions if purpose == "predictions" else [question for question in questions if question.question]
+    require(found, f"{files[0].name}: there are no questions in it")
     return passages
-
-
-def _score_references(
-    system: System,
-    references: list[list[Passage]],
-    metrics: dict[str, Metric],
-    tokens: Tokens,
-    arguments: argparse.Namespace,
-) -> None:
-    found = [
-        matching.match(system.passages, own, f"{system.name} and {name}")
-        for own, name in zip(references, arguments.references, strict=True)
-    ]
-    system.matches = functools.reduce(matching.add_references, found)
-    if arguments.group_by_sentence:
-        system.matches = matching.by_sentence(system.matches)
-    for name, metric in metrics.items():
-        system.score_references(name, metric, tokens, f"group:{'sentence' if arguments.group_by_sentence else 'no'}")
 
 
 def _bertscore(arguments: argparse.Namespace) -> Metric:
@@ -193,7 +196,10 @@ def _judge(systems: list[System], arguments: argparse.Namespace) -> list[System]
         judge = qg.Judge(arguments.judge or defaults.JUDGE, **hardware)
         for system in systems:
             for passage in system.passages:
-                judge.check_script(passage.context)
+                try:
+                    judge.check_language(passage.context, None if arguments.language == "auto" else arguments.language)
+                except UserError as error:
+                    raise UserError(f"{passage.source}: {error}") from error
             pairs = [
                 (question.question, passage.context) for passage in system.passages for question in passage.questions
             ]
@@ -201,17 +207,20 @@ def _judge(systems: list[System], arguments: argparse.Namespace) -> list[System]
             answers: list[Answer] = []
             with tqdm(
                 total=len(pairs),
-                desc=system.name,
+                desc=printable(system.name),
                 unit="question",
                 delay=3,
                 disable=not together.leads or len(chunks) == 1,
             ) as bar:
                 for at in range(together.rank, len(chunks) + together.rank, together.count):
-                    shares = together.each(functools.partial(judge.answer, chunks[at] if at < len(chunks) else []))
+                    shares = together.each(functools.partial(judge.find, chunks[at] if at < len(chunks) else []))
                     answers += [answer for share in shares for answer in share]
                     bar.update(len(answers) - bar.n)
             remaining = iter(answers)
-            system.answers = [[next(remaining) for _ in passage.questions] for passage in system.passages]
+            system.answers = [
+                [answer if q.question else NO_ANSWER for q, answer in zip(passage.questions, remaining, strict=False)]
+                for passage in system.passages
+            ]
     return systems
 
 

@@ -2,27 +2,28 @@
 
 import argparse
 import contextlib
+import functools
+import io
 import itertools
 import os
 import select
 import stat
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import qg
 from qg import defaults
-from qg.cli.common import MISTAKE, Parser, check_free, check_not_input, inputs_of, is_leader, say
-from qg.data.inputs import Input, answerable, merge_rows, read_all
-from qg.data.layouts import located
-from qg.errors import UserError, require
+from qg.cli.common import MISTAKE, Parser, check_different, check_free, check_not_input, inputs_of, is_leader, say
+from qg.data.inputs import Input, read_all
+from qg.data.quizzes import edited_quiz
+from qg.errors import require
 from qg.export import formats
-from qg.export.journal import Journal
-from qg.files import digest, fingerprint, write_text
-from qg.records import Passage, Question
-from qg.search.options import SearchOptions
+from qg.export.journal import Journal, Progress, resume_file
+from qg.files import write_text
+from qg.records import Passage
+from qg.request import Request
 
 if TYPE_CHECKING:
     from qg.corpus_run import CorpusRun
@@ -51,6 +52,7 @@ def parser() -> Parser:
         help="that the judge must have in a pair (default: %(default)s)",
     )
     add("--template", help="the prompt of a model that qg does not know, such as 'generate questions: {context}'")
+    add("--language", metavar="CODE", help="of the text (default: detected)")
     add = parser.add_argument_group("decoding (default: the task's own)").add_argument
     add("--beams", type=int, metavar="N")
     add("--length-penalty", type=float, metavar="X", help="a score is log-probability / length ** X")
@@ -67,6 +69,9 @@ def parser() -> Parser:
     )
     add("--format", choices=formats.FORMATS, help="default: by the output's suffix, else text")
     add("--overwrite", action="store_true", help="replace an existing output")
+    add(
+        "--resume-anyway", action="store_true", help="finish a stopped run although its models or settings have changed"
+    )
     add("--convert", action="store_true", help="write the input's own questions in another format, with no model")
     add("--trace", type=Path, metavar="FILE.html", help="draw the search behind the first passage's first question")
     parser.add_input_options()
@@ -77,8 +82,9 @@ def parser() -> Parser:
 def main(argv: Sequence[str]) -> int:
     arguments = parser().parse_intermixed_args(argv)
     decoding = {name: value for name in DECODING if (value := getattr(arguments, name)) is not None}
-    # Bad values are refused before anything is loaded.
-    replace(SearchOptions(max_length=defaults.MAX_OUTPUT_TOKENS), **decoding)
+    wanted = ("questions", "task", "total", "choices", "min_confidence", "language")
+    request = Request(**{name: getattr(arguments, name) for name in wanted}, decoding=decoding)
+    check_different({"--output": arguments.output, "--trace": arguments.trace})
     format = formats.choose(arguments.format, arguments.output)
     with inputs_of(arguments.inputs or [_default_input()], arguments) as inputs:
         inputs = _without_own_output(inputs, arguments)
@@ -86,7 +92,7 @@ def main(argv: Sequence[str]) -> int:
             return _convert(inputs, format, arguments)
         if arguments.trace and is_leader():
             check_free(arguments.trace, inputs, arguments.overwrite)
-        return _generate(inputs, format, decoding, arguments)
+        return _generate(inputs, format, request, arguments)
 
 
 def _default_input() -> str | Path:
@@ -104,7 +110,7 @@ def _default_input() -> str | Path:
 def _without_own_output(inputs: list[Input], arguments: argparse.Namespace) -> list[Input]:
     """A run that writes into the folder it reads must not take its own results for input when it resumes."""
     if output := arguments.output:
-        if Journal(output, "", "").receipt_path.exists():
+        if resume_file(output).exists():
             named = {str(name) for name in arguments.inputs}
             inputs = [f for f in inputs if f.name in named or not f.path.resolve().is_relative_to(output.resolve())]
         check_not_input(output, inputs)
@@ -119,73 +125,66 @@ def _write(passages: Iterable[Passage], format: str, output: Path | None) -> Non
 
 
 def _convert(inputs: list[Input], format: str, arguments: argparse.Namespace) -> int:
-    def placed(question: Question, passage: Passage) -> Question:
-        lacking = question.answer is None and formats.FORMATS[format].needs_answers
-        require(not lacking, f"{passage.source}: {format} needs answers, and {question.question[:50]!r} has none")
-        with contextlib.suppress(UserError):
-            if (found := located(question, passage.context)).answer == question.answer:
-                return found
-        return replace(question, answer_start=None)  # a teacher may well put an answer in other words
-
     if arguments.output:
         check_free(arguments.output, inputs, arguments.overwrite)
-    rows = answerable(read_all(inputs))
-    passages = list(
-        merge_rows(replace(row, questions=[placed(q, row) for q in row.questions if q.question]) for row in rows)
-    )
+    wanted = formats.FORMATS[format]
+    passages = edited_quiz(read_all(inputs, purpose="quiz"), wanted.needs_answers, wanted.needs_offsets)
     require(
         any(passage.questions for passage in passages), f"{inputs[0].name}: there are no questions in it to convert"
     )
-    _write([replace(p, id=p.id or str(number)) for number, p in enumerate(passages, 1)], format, arguments.output)
+    if arguments.output or not wanted.write:
+        _write(passages, format, arguments.output)
+    else:  # all of it or, if a row is refused, nothing
+        wanted.write(passages, text := io.StringIO(newline=""))
+        sys.stdout.write(text.getvalue())
     return 0
 
 
-def _generate(inputs: list[Input], format: str, decoding: dict[str, Any], arguments: argparse.Namespace) -> int:
+def _generate(inputs: list[Input], format: str, request: Request, arguments: argparse.Namespace) -> int:
     from qg import ranks
     from qg.corpus_run import CorpusRun
 
-    wanted = {name: getattr(arguments, name) for name in ("questions", "task", "total", "choices", "min_confidence")}
-    models = {
-        "model": arguments.model,
-        "judge": arguments.judge,
-        "template": arguments.template,
-        "precision": arguments.precision or "auto",
-    }
-    with ranks.join(arguments.device) as together, contextlib.ExitStack() as held:
+    precision = arguments.precision or "auto"
+    with ranks.join(arguments.device) as together:
 
         def load() -> "qg.Generator":
-            generator = qg.Generator(**models, device=str(together.device))
-            task = generator.choose_task(arguments.task, arguments.total, arguments.choices)
+            device = str(together.device)
+            generator = qg.Generator(arguments.model, precision, device, arguments.judge, arguments.template)
             require(
-                task != "questions" or not formats.FORMATS[format].needs_answers,
+                generator.settle(request).task != "questions" or not formats.FORMATS[format].needs_answers,
                 f"the {format} format needs answers: use --task pairs",
             )
             return generator
 
-        journal = None
+        run = CorpusRun(inputs, load, request, together, say)
         if arguments.output:
-            journal = Journal(arguments.output, format, _name_of_run(inputs, models, [wanted, decoding, format]))
-            together.on_leader(lambda: held.enter_context(journal.open(arguments.overwrite)))
-        run = CorpusRun(inputs, load, wanted | decoding, together, say)
-        rounds = run.rounds(skip=together.on_leader(lambda: journal.chunks if journal else 0))
-        if journal:
-            for chunks in rounds:
-                together.on_leader(lambda: journal.append(chunks))  # noqa: B023
-            if journal.finished:
-                say(f"{arguments.output} already holds this command's result.")
-            together.on_leader(journal.finish)
+            command = vars(arguments) | {"precision": precision, "decoding": request.decoding, "format": format}
+            _write_resumably(run, command)
         else:
-            _print((passage for chunks in rounds for chunk in chunks for passage in chunk), format)
+            _print((passage for passages in run.rounds(Progress()) for passage in passages), format)
         if arguments.trace and run.first:
-            together.on_leader(lambda: _trace(run, decoding, arguments.trace))
-        return MISTAKE if run.bad_records else 0
+            together.on_leader(lambda: _trace(run, arguments.trace))
+        return MISTAKE if run.progress.bad_records else 0
 
 
-def _name_of_run(inputs: list[Input], models: dict[str, Any], settings: list[Any]) -> str:
-    """The same for two commands only if they would write the same. A folder's model may be trained further."""
-    read = [(file.name, digest(file.path), file.kind, file.column, file.encoding) for file in inputs]
-    weights = [file for role in ("model", "judge") for file in sorted(Path(models[role]).glob("*.safetensors"))]
-    return fingerprint([qg.__version__, read, models, [file.stat().st_mtime for file in weights], settings])
+def _write_resumably(run: "CorpusRun", command: dict[str, Any]) -> None:
+    from qg.identity import from_format_1, identity
+
+    output, format, ranks = command["output"], command["format"], run.ranks
+    own = functools.cache(lambda: identity(run.inputs, run.generator, run.request, command["precision"], format))
+    journal = Journal(output, format, own)
+    upgrade = functools.partial(from_format_1, inputs=run.inputs, command=command)
+    with contextlib.ExitStack() as held:
+        opened = journal.open(command["overwrite"], command["resume_anyway"], upgrade)
+        done = ranks.on_leader(lambda: held.enter_context(opened))
+        if ranks.on_leader(lambda: journal.state.result):
+            run.progress = done
+            run.recall(done)
+            say(f"{output} already holds this command's result.")
+            return
+        for passages in run.rounds(done):
+            ranks.on_leader(functools.partial(journal.append, passages, run.progress))
+        ranks.on_leader(journal.finish)
 
 
 def _print(passages: Iterator[Passage], format: str) -> None:
@@ -196,9 +195,9 @@ def _print(passages: Iterator[Passage], format: str) -> None:
         pass
 
 
-def _trace(run: "CorpusRun", decoding: dict[str, Any], path: Path) -> None:
+def _trace(run: "CorpusRun", path: Path) -> None:
     from qg.export.trace_page import as_page
     from qg.trace import trace
 
     assert run.first
-    write_text(path, as_page(trace(run.generator, run.first, run.task, decoding)))
+    write_text(path, as_page(trace(run.generator, run.first, str(run.request.task), run.request.decoding)))

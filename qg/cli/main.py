@@ -1,7 +1,9 @@
 """The `qg` command."""
 
+import ctypes
 import gc
 import importlib
+import platform
 import sys
 from collections.abc import Sequence
 
@@ -27,9 +29,22 @@ def dispatch(arguments: Sequence[str]) -> int | None:
     return None
 
 
+def keep_freed_memory() -> None:
+    """Have the C library keep freed memory for the next step, which wants the same again.
+
+    Left alone it hands large tensors straight back to Linux, which then clears every page anew. This holds for
+    the whole process, so only a command may ask for it.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # mallopt's names for its settings
+        for setting, megabytes in {trim_threshold: 1024, top_pad: 64, mmap_threshold: 256}.items():
+            ctypes.CDLL(None).mallopt(setting, megabytes << 20)
+
+
 def main(*command: str) -> int:
     # Importing torch makes many objects that never become garbage. This spares searching them, then and at exit.
     gc.set_threshold(100_000)
+    keep_freed_memory()
     status = run(dispatch, [*command, *sys.argv[1:]])
     gc.freeze()
     return status

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from qg.cli.common import Parser, check_free, inputs_of, say
-from qg.data.tables import protect
+from qg.data.spreadsheet import protect
 from qg.errors import require
 from qg.export import report
 from qg.files import read_json, write_json, writing

@@ -85,7 +85,7 @@ def main(argv: Sequence[str]) -> int:
         arguments.augment,
     ):
         with inputs_of(names, arguments) as inputs:
-            parts.append(read_all(inputs))
+            parts.append(read_all(inputs, **({"alone": False} if arguments.validation or arguments.augment else {})))
             digests.append([digest(file.path) for file in inputs])
 
     from qg import ranks
@@ -94,7 +94,11 @@ def main(argv: Sequence[str]) -> int:
     from qg.training.run import POST_TRAINED, Data, run
 
     data = Data(
-        parts[0], parts[1] if arguments.validation else None, parts[2], fingerprint([digests, arguments.column])
+        parts[0],
+        parts[1] if arguments.validation else None,
+        parts[2],
+        fingerprint([digests, arguments.column]),
+        arguments.encoding,
     )
     with ranks.join(arguments.device) as together:
         name = fingerprint([options.identity(together.count), data.fingerprint])[:6]

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from qg.defaults import MAX_DOCX_BYTES, MAX_RECORD_CHARACTERS
-from qg.english import AUXILIARIES
 from qg.errors import UserError, require
+from qg.language.english import AUXILIARIES
 from qg.text import UNSPACED
 
 

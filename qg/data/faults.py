@@ -4,18 +4,24 @@ import functools
 import itertools
 import re
 
-from qg.english import AUXILIARIES, FUNCTION_WORDS, POINTERS, PRONOUNS, QUESTION_WORDS, content_words
+from qg.data.figures import in_digits
+from qg.language.english import AUXILIARIES, FUNCTION_WORDS, POINTERS, PRONOUNS, QUESTION_WORDS, content_words
 from qg.text import UNSPACED, words
 from qg.tokenizers.spelling import LOST
 
-_ABOUT_THE_TEXT = re.compile(
+# "The author" is the passage's. "The author of Frankenstein" and "the writer who died young" are not.
+_PART_OF_THE_TEXT = re.compile(
     r"\b(?:the|this|that) (?:passage|paragraph|text|article|sentence|excerpt|story"
-    r"|author|narrator|speaker|writer|answer|context)\b"
-    r"|\b(?:mentioned|the following|listed|the above|the former|the latter|what else"
+    r"|author|narrator|speaker|writer|answer|context)\b(?! (?:of|who|whose)\b)",
+    re.IGNORECASE,
+)
+_ABOUT_THE_TEXT = re.compile(
+    r"\b(?:mentioned|the following|listed|the above|the former|the latter|what else"
     r"|the (?:first|last|full) name of the person)\b"
     r"|\bwhat is the main (?:idea|topic)\b|___",
     re.IGNORECASE,
 )
+_LABEL = re.compile(r"\b(?:[A-Z]|[IVX]+)\b(?!\.\w)")  # as in "vitamin A" and "Henry VIII"
 _EMPTY_WORDS = frozenset(
     "name named called type kind sort thing example part main first last long far year time day happen happened "
     "happens take takes place used use person people man woman one reason result purpose".split()
@@ -42,7 +48,11 @@ def fault(question: str, context: str, english: bool) -> str | None:
         or said[0] in AUXILIARIES
     ):
         return "is not one open question"
-    if _ABOUT_THE_TEXT.search(question):
+    # A manual may well speak of "the speaker", and a verdict of "the sentence".
+    parts = [
+        part for part in _PART_OF_THE_TEXT.findall(question) if f"the {part.split()[1].lower()}" not in context.lower()
+    ]
+    if parts or _ABOUT_THE_TEXT.search(question):
         return "speaks of the passage"
     if _GARBLED.search(question):
         return "is garbled"
@@ -108,31 +118,39 @@ def gives_away(question: str, answer: str) -> bool:
     """The question holds its own answer."""
     if re.search(f"[{UNSPACED}]", answer):
         return answer in question
-    return _heart(answer) <= _words(question)
+    return key_words(answer) <= plain_words(question)
 
 
 @functools.lru_cache(maxsize=2**14)
-def _words(text: str) -> set[str]:
-    """Without plural endings. A number such as 2.5 stays one word, so that 5 is no part of it."""
-    return {
-        word if word in FUNCTION_WORDS else word.removesuffix("s")
-        for word in words(re.sub(r"(?<=\d)[.,](?=\d)", "x", text))
-    }
+def plain_words(text: str) -> set[str]:
+    """Without plural endings, and with numbers in digits. 2.5 stays one word, so that 5 is no part of it."""
+    text = re.sub(r"(?<=\d)[.,](?=\d)", "x", re.sub(r"(?<=\d),(?=\d{3}\b)", "", text))
+    found = {word if word in FUNCTION_WORDS else in_digits(word).removesuffix("s") for word in words(text)}
+    # These are no function words, though they are spelled like them: "vitamin A", "World War I", "the US", "3 May".
+    return found | set(re.findall(r"(?<=\s)[AI]\b|\b(?:US|WHO|IT|May)\b", text))
 
 
 @functools.lru_cache(maxsize=2**14)
-def _gist(question: str) -> set[str]:
-    return {word[:5] for word in content_words(question)} | (QUESTION_WORDS & set(words(question)))
+def gist(question: str) -> set[str]:
+    stems = {word[:5] for word in content_words(question)} | set(_LABEL.findall(question))
+    return stems | (QUESTION_WORDS & set(words(question)))
 
 
 def same_wording(first: str, second: str) -> bool:
-    return len(_gist(first) & _gist(second)) > SAME_WORDING * len(_gist(first) | _gist(second))
+    shared, all = gist(first) & gist(second), gist(first) | gist(second)
+    return len(shared) > SAME_WORDING * len(all) and not _labelled_apart(first, second)
 
 
-def _heart(answer: str) -> set[str]:
-    return _words(answer) - FUNCTION_WORDS or _words(answer)
+def key_words(answer: str) -> set[str]:
+    return plain_words(answer) - FUNCTION_WORDS or plain_words(answer)
 
 
 def same_answer(first: str, second: str) -> bool:
     """One is the other, or a part of it: "Amundsen" and "Roald Amundsen"."""
-    return _heart(first) <= _heart(second) or _heart(second) <= _heart(first)
+    within = key_words(first) <= key_words(second) or key_words(second) <= key_words(first)
+    return within and not _labelled_apart(first, second)
+
+
+def _labelled_apart(first: str, second: str) -> bool:
+    ours, theirs = set(_LABEL.findall(first)), set(_LABEL.findall(second))
+    return bool(ours - theirs and theirs - ours)

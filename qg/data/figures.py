@@ -30,6 +30,8 @@ _FIGURE = re.compile("|".join(rf"(?<![\w.,-])(?P<{kind}>{pattern})(?![\w-])" for
 _SMALL = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
 _VALUES = {word: n for n, word in enumerate([*_SMALL.split(), "eighteen", "nineteen", "twenty"], 2)}
 _VALUES |= {word: 10 * n for n, word in enumerate("thirty forty fifty sixty seventy eighty ninety".split(), 3)}
+_ORDINALS = {"first": 1, "second": 2, "third": 3, "fifth": 5, "eighth": 8, "ninth": 9, "twelfth": 12}
+_VALUES |= {f"{word.replace('ty', 'tie')}th": n for word, n in _VALUES.items()} | _ORDINALS | {"one": 1}
 _SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 FARTHEST = 30  # times as large or as small as the answer: beyond that, nobody would pick an option
 
@@ -52,11 +54,16 @@ def _kind(match: re.Match[str]) -> str:
     return f"number {'%' if 'cent' in unit and unit.startswith('per') else unit}".strip()
 
 
+def in_digits(word: str) -> str:
+    """A lower-case word, with "nineteen", "nineteenth" and "19th" all as "19"."""
+    return str(_VALUES.get(word, re.sub(r"(?<=\d)(?:st|nd|rd|th)$", "", word)))
+
+
 def _numbers(figure: str) -> list[float]:
     """The same for "twelve" and "12"."""
     text = figure.lower()
     found = [float(digits) for digits in re.findall(r"\d+(?:\.\d+)?", text.replace(",", ""))]
-    found = found or [sum(_VALUES.get(word, word == "one") for word in re.findall("[a-z]+", text))]
+    found = found or [sum(_VALUES.get(word, 0) for word in re.findall("[a-z]+", re.sub(" seconds?$", "", text)))]
     for word, scale in _SCALES.items():
         found[0] *= scale if word in text else 1
     return found

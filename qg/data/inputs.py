@@ -12,9 +12,9 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from qg.data import documents, layouts, tables
+from qg.data import documents, layouts, spreadsheet, tables
 from qg.defaults import MAX_JSON_CHARACTERS, MAX_JSON_DEPTH, MAX_RECORD_CHARACTERS
 from qg.errors import UserError, require
 from qg.records import Passage, Question
@@ -31,6 +31,10 @@ SUFFIXES = {
 _UNREAD = (".pdf", ".doc", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".ppt", ".pptx", ".epub", ".parquet")
 _DOCUMENTS = {"text": documents.plain, "markdown": documents.markdown, "html": documents.web_page}
 
+_SCORED = {"predictions": layouts.PREDICTION_NAMES, "references": layouts.REFERENCE_NAMES}
+
+# Questions to be scored may stand one a line, and then blank lines count. A quiz may have been through a spreadsheet.
+Purpose = Literal["text", "predictions", "references", "quiz"]
 Record = Passage | UserError  # a bad record stands in the stream as the error that names it
 
 
@@ -41,17 +45,19 @@ class Input:
     kind: str | None = None  # one of SUFFIXES, to overrule the file's own
     column: str | None = None
     encoding: str = "utf-8-sig"
+    alone: bool = True  # the command reads no other file, to which --encoding would apply too
+    purpose: Purpose = "text"
 
     @property
     def suffix(self) -> str:
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
 
-    def records(self, question_a_line: bool = False) -> Iterator[Record]:
+    def records(self) -> Iterator[Record]:
         """The file's passages. A fault that ends the reading, as opposed to one bad record, is the last item."""
         empty = True
         try:
             with self.naming_errors():
-                for place, item in self._read(question_a_line):
+                for place, item in self._read():
                     empty, source = False, f"{self.name}, {place}" if place else self.name
                     yield (
                         UserError(f"{source}: {item}")
@@ -69,28 +75,30 @@ class Input:
             yield
         except UnicodeError as error:
             name = "UTF-8" if self.encoding == "utf-8-sig" else self.encoding
-            raise UserError(
-                f"{self.name}: it is not {name} text: name its encoding with --encoding, such as cp1252 or utf-16"
-            ) from error
+            other_way = ", or name its encoding with --encoding, such as cp1252 or utf-16" if self.alone else ""
+            raise UserError(f"{self.name}: it is not {name} text: save it as UTF-8{other_way}") from error
         except (OSError, EOFError, zlib.error) as error:
             raise UserError(f"{self.name}: {getattr(error, 'strerror', None) or error}") from error
         except UserError as error:
             raise UserError(f"{self.name}{',' if str(error).startswith('line') else ':'} {error}") from error
 
-    def _read(self, question_a_line: bool) -> Iterator[tuple[str, Record]]:
+    def _read(self) -> Iterator[tuple[str, Record]]:
         kind = self._kind()
         if kind == "docx":
             return _paragraphs(documents.word_document(self.path), "paragraph")
         lines = self.lines(kind)
         if kind == "csv":
             known = [*layouts.KNOWN_NAMES, tables.column_key(self.column or "text")]
-            return ((f"line {number}", self._passage(row)) for number, row in tables.rows(lines, known))
+            rows = tables.rows(lines, known, spreadsheet.check_unconverted if self.purpose == "quiz" else None)
+            return (
+                (f"line {number}", self._passage(row) if row else Passage(""))
+                for number, row in rows
+                if row or self.purpose in _SCORED
+            )
         if kind in ("json", "jsonl"):
             return self._json(lines)
-        if question_a_line:
-            return (
-                (f"line {n}", Passage("", [Question(line.strip())])) for n, line in enumerate(lines, 1) if line.strip()
-            )
+        if self.purpose in _SCORED:
+            return ((f"line {n}", _question_line(line.strip())) for n, line in enumerate(lines, 1))
         return _paragraphs(_DOCUMENTS[kind](lines), "line")
 
     def _open(self, mode: str, **options: Any) -> Any:
@@ -142,13 +150,21 @@ class Input:
                 yield place or (f"line {head[0][0]}" if len(head) == 1 else ""), self._passage(record)
 
     def _passage(self, record: Any) -> Record:
+        scored = _SCORED.get(self.purpose, ())
+        if scored and isinstance(record, str):
+            return Passage("", [Question(record.strip())])
         try:
-            passage = record if isinstance(record, UserError) else layouts.passage_of(record, self.column)
+            passage = record if isinstance(record, UserError) else layouts.passage_of(record, self.column, scored)
             too_long = isinstance(passage, Passage) and len(passage.context) > MAX_RECORD_CHARACTERS
             require(not too_long, f"the text is over the limit of {MAX_RECORD_CHARACTERS:,} characters")
             return passage
         except UserError as error:
             return error
+
+
+def _question_line(line: str) -> Passage:
+    """A dash is an empty question, where a blank line might be just a gap."""
+    return Passage("", [Question("" if line == "-" else line)] if line else [])
 
 
 def _parse(text: str, one_line: bool) -> Any:
@@ -214,7 +230,7 @@ def open_inputs(
                 ):
                     shutil.copyfileobj(pipe, copy)
                 found.append((Path(copy.name), "standard input" if name == "-" else name))
-        yield [Input(path, name, kind, column, encoding or "utf-8-sig") for path, name in found]
+        yield [Input(path, name, kind, column, encoding or "utf-8-sig", len(found) == 1) for path, name in found]
 
 
 def _folder(folder: Path) -> list[Path]:
@@ -232,10 +248,10 @@ def _folder(folder: Path) -> list[Path]:
     return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(path)))
 
 
-def read_all(inputs: Iterable[Input], question_a_line: bool = False) -> list[Passage]:
-    """Every passage of some files; the first bad record is an error."""
+def read_all(inputs: Iterable[Input], **changes: Any) -> list[Passage]:
+    """Every passage of some files; the first bad record is an error. `changes` are to the fields of each `Input`."""
     passages = []
-    for record in (record for file in inputs for record in file.records(question_a_line)):
+    for record in (record for file in inputs for record in replace(file, **changes).records()):
         if isinstance(record, UserError):
             raise record
         passages.append(record)

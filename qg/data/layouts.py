@@ -7,15 +7,31 @@ from dataclasses import replace
 from typing import Any
 
 from qg.data.tables import column_key
-from qg.errors import UserError, require
+from qg.errors import PassageError, require
 from qg.files import fingerprint
 from qg.records import Passage, Question
 from qg.text import occurrences
 
 TEXT_NAMES = ("context", "text", "passage", "paragraph", "content", "contents", "body", "document", "article")
+PREDICTION_NAMES = (
+    *("prediction", "predictions", "pred", "predicted", "predicted_question"),
+    *("generated", "generated_question", "generated_questions", "hypothesis"),
+)
+REFERENCE_NAMES = ("reference", "references", "ref", "reference_question", "gold", "gold_question")
 QUESTION_NAMES = ("question", "query", "prediction", "reference", "questions")
 ID_NAMES = ("id", "_id", "doc_id", "docid", "pid")
-KNOWN_NAMES = (*TEXT_NAMES, *QUESTION_NAMES, *ID_NAMES, "title", "answer", "answer_start", "passage_id", "confidence")
+KNOWN_NAMES = (
+    *TEXT_NAMES,
+    *QUESTION_NAMES,
+    *PREDICTION_NAMES,
+    *REFERENCE_NAMES,
+    *ID_NAMES,
+    "title",
+    "answer",
+    "answer_start",
+    "passage_id",
+    "confidence",
+)
 
 Record = dict[str, Any]
 
@@ -40,7 +56,8 @@ def records(value: Any) -> Iterator[tuple[str, Any]]:
             yield f"item {number}", item
 
 
-def passage_of(value: Any, column: str | None) -> Passage:
+def passage_of(value: Any, column: str | None, scored: Sequence[str] = ()) -> Passage:
+    """If its questions are to be scored, `scored` has the names under which they stand rather than any other."""
     if isinstance(value, str):
         return Passage(value)
     require(isinstance(value, dict), f"expected an object with a text, not {type(value).__name__}")
@@ -51,10 +68,13 @@ def passage_of(value: Any, column: str | None) -> Passage:
         len(names) < 2 or names[0] == "context", f"{' and '.join(names)} could each be the text: choose with --column"
     )
     id = _text(record, *ID_NAMES)
-    if isinstance(listed := record.get("qas", record.get("questions")), list):
-        questions = [question for item in listed for question in _questions(item)]
+    record = _with_scored(record, scored)
+    listed = record.get("qas", record.get("questions"))
+    if isinstance(listed, list):
+        questions = [question for item in listed for question in _questions(item, scored)]
     elif record.keys() & {*QUESTION_NAMES, "answer", "answers"}:
-        questions = [replace(q, id=q.id or id or None) for q in _questions(record | {"id": record.get("question_id")})]
+        found = _questions(record | {"id": _text(record, "question_id") or None}, scored)
+        questions = [replace(q, id=q.id or id or None) for q in found]
     else:
         require(
             names, f"none of {', '.join(record) or 'no fields'} is a usual name for the text: name it with --column"
@@ -65,17 +85,28 @@ def passage_of(value: Any, column: str | None) -> Passage:
     return Passage(context, questions, _text(record, "passage_id") or id, **described)
 
 
-def _questions(value: Any) -> list[Question]:
+def _with_scored(record: Record, scored: Sequence[str]) -> Record:
+    """A file of predictions often has the reference beside each, under "question"."""
+    names = [name for name in scored if name in record]
+    require(len(names) < 2, f"{' and '.join(names)} could each be the question to score: keep one of them")
+    if not names:
+        return record
+    others = {key: value for key, value in record.items() if key not in ("qas", *QUESTION_NAMES, *scored)}
+    return others | {"question": record[names[0]]}
+
+
+def _questions(value: Any, scored: Sequence[str]) -> list[Question]:
     """The question in a record. A record with answers and no question asks for a question for each answer."""
-    if isinstance(value, str):
-        return [Question(value.strip())]
+    if isinstance(value, str) or (value is None and scored):
+        return [Question((value or "").strip())]
     require(isinstance(value, dict), "each question must be text or an object")
-    record = _keyed(value)
+    record = _with_scored(_keyed(value), scored)
+    if scored and isinstance(record.get("question"), list):
+        return [q for text in record["question"] or [""] for q in _questions(record | {"question": text}, scored)]
     text, answers = _text(record, *QUESTION_NAMES), _answers(record)
-    if not text:
-        return [Question("", *answer) for answer in answers] or [Question("")] * (
-            "question" in record and "answer" not in record
-        )
+    if not text and not scored:
+        blank = [Question("")] if "question" in record and "answer" not in record else []
+        return [Question("", *answer, id=_text(record, "id") or None) for answer in answers] or blank
     impossible = str(record.get("is_impossible")).lower() in ("true", "1") or (
         isinstance(record.get("answers"), list | dict) and not answers
     )
@@ -129,10 +160,11 @@ def located(question: Question, context: str, guess: bool = True) -> Question:
     if answer is None or (start is not None and start >= 0 and context.startswith(answer, start)):
         return question
     if not (places := occurrences(context, answer)):
-        raise UserError(f"the answer {answer[:60]!r} is not in its context")
+        raise PassageError(f"the answer {answer[:60]!r} is not in its context")
     require(
         guess or start is None or len(places) == 1,
         f"the answer {answer[:60]!r} is not at offset {start}, but at {places[:5]}",
+        PassageError,
     )
     start = min(places, key=lambda place: abs(place - (question.answer_start or 0)))
     return replace(question, answer=context[start : start + len(answer)], answer_start=start)
@@ -148,7 +180,7 @@ def _text(record: Record, *names: str, strip: bool = True) -> str:
             require(isinstance(value, str | int | float), f"{name} must be text, not {type(value).__name__}")
             require(
                 not re.search("[\ud800-\udfff\0]", str(value)),
-                "it is not UTF-8 text: name its encoding with --encoding",
+                "it is not UTF-8 text: save the file as UTF-8",
             )
             return str(value).strip() if strip else str(value)
     return ""

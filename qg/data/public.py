@@ -35,7 +35,8 @@ def public_tasks(name: str, config: dict[str, Any]) -> tuple[str | None, dict[st
         }
     elif re.search(r"doc2query|query-gen", name):
         sampling = {"top_k": 10} if "castorini" in name else {"top_p": 0.95}
-        tasks = {"questions": Task("{context}", decoding=sampling | {"max_length": 64})}
+        template = "answer2question: {context}" if "with_prefix" in last else "{context}"
+        tasks = {"questions": Task(template, decoding=sampling | {"max_length": 64})}
     if not tasks:
         return None, {}
     return "questions" if "questions" in tasks else "pairs", tasks

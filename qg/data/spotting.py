@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from qg.data.figures import figures
-from qg.english import AUXILIARIES, DETERMINERS, FUNCTION_WORDS, PREPOSITIONS
+from qg.language.english import AUXILIARIES, DETERMINERS, FUNCTION_WORDS, PREPOSITIONS
 from qg.text import UNSPACED, Span, overlap
 
 _TOKEN = re.compile(rf"(?:[A-Z]\.)+|(?:Mrs?|Ms|Dr|St)\.|[^\W\d_{UNSPACED}]\w*(?:[-'’](?!s\b)\w+)*|\S")

@@ -3,35 +3,34 @@
 import csv
 import itertools
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
+from qg.data.spreadsheet import unprotect
 from qg.defaults import MAX_RECORD_CHARACTERS
 from qg.errors import UserError, require
 
 HEADER_WITHIN = 30  # lines
-_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _NO_SEPARATOR = "\x1f"
-
-
-def protect(cell: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula. `rows` takes the apostrophe off again."""
-    return "'" + cell if _FORMULA.match(cell) else cell
 
 
 def column_key(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
-def rows(lines: Iterable[str], known: Collection[str]) -> Iterator[tuple[int, dict[str, str] | UserError]]:
-    """Each row by column name, with its line. The header is the early line that has the most `known` names."""
-    csv.field_size_limit(MAX_RECORD_CHARACTERS)
+def rows(
+    lines: Iterable[str], known: Collection[str], check: Callable[[dict[str, str]], None] | None = None
+) -> Iterator[tuple[int, dict[str, str] | UserError]]:
+    """Each row by column name, with its line. The header is the early line that has the most `known` names.
+
+    An empty row has no names. `check` may refuse a row for what it held before its apostrophes were taken off.
+    """
     lines = iter(lines)
     head = list(itertools.islice(lines, HEADER_WITHIN))
     if not any(line.strip() for line in head):
         return
     readings = [
         (
-            [column_key(cell) for cell in next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])],
+            [column_key(cell) for cell in _next_row(csv.reader([line], delimiter=mark, skipinitialspace=True)) or []],
             mark,
             number,
         )
@@ -54,19 +53,31 @@ def rows(lines: Iterable[str], known: Collection[str]) -> Iterator[tuple[int, di
     while True:
         number = skipped + reader.line_num + 1
         try:
-            cells = next(reader)
-        except StopIteration:
-            return
+            if (cells := _next_row(reader)) is None:
+                return
         except csv.Error as error:
             yield number, UserError(f"the row cannot be read ({error}): check its quotation marks")
             continue
-        if any(cell.strip() for cell in cells[len(header) :]):
-            yield (
-                number,
-                UserError(
-                    f"the row has {len(cells)} cells under {len(header)} columns: quote text that holds {mark!r}"
-                ),
+        try:
+            require(
+                not any(cell.strip() for cell in cells[len(header) :]),
+                f"the row has {len(cells)} cells under {len(header)} columns: quote text that holds {mark!r}",
             )
-        elif any(cell.strip() for cell in cells) and [column_key(cell) for cell in cells] != header:
-            bare = (cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell for cell in cells)
-            yield number, dict(zip(header, itertools.chain(bare, itertools.repeat("")), strict=False))
+            row = dict(zip(header, itertools.chain(cells, itertools.repeat("")), strict=False))
+            if check:
+                check(row)
+        except UserError as error:
+            yield number, error
+        else:
+            if not any(cell.strip() for cell in cells):
+                yield number, {}
+            elif [column_key(cell) for cell in cells] != header:
+                yield number, {name: unprotect(cell) for name, cell in row.items()}
+
+
+def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
+    usual = csv.field_size_limit(MAX_RECORD_CHARACTERS)  # a setting of the whole process, so it is put back
+    try:
+        return next(reader, None)
+    finally:
+        csv.field_size_limit(usual)

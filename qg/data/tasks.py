@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from qg.errors import UserError, require
+from qg.errors import PassageError, UserError, require
 from qg.text import Span, neighbourhood, sentence_around, sentences, trim
 from qg.tokenizers.spelling import LOST, Speller
 from qg.tokenizers.tokenizer import Tokenizer
@@ -77,8 +77,15 @@ class Prompter:
             source = self._render(context[start:end], (span[0] - start, span[1] - start))
             if len(source) <= window:
                 return source
-            require(size > 0, f"the answer is too long for the model's window of {usual} tokens")
+            require(size > 0, f"the answer is too long for the model's window of {usual} tokens", PassageError)
             size = int(min(size, end - start) * 0.9 * max(0, window) / len(source))
+
+    def fits(self, context: str, span: Span) -> bool:
+        """Whether `around` has room for a span. Only a long one needs trying."""
+        try:
+            return 2 * len(context[slice(*span)].encode()) < self.room or bool(self.around(context, span))
+        except PassageError:
+            return False
 
     def pieces(self, context: str) -> list[Span]:
         """A context cut into spans that each fit the window: at sentences, or inside one that is too long itself."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from qg.errors import require
+from qg.errors import PassageError, require
 from qg.tokenizers.tokenizer import Encoding, Tokenizer
 
 LEAST_CONTEXT = 16  # tokens that a question must leave free
@@ -32,6 +32,7 @@ def windows(tokenizer: Tokenizer, question: str, context: Encoding, settings: Sp
     require(
         room >= LEAST_CONTEXT,
         f"the question {question[:40]!r}... is too long for the judge's window of {settings.window} tokens",
+        PassageError,
     )
     overlap = min(settings.overlap, room * 2 // 3)  # so that the windows advance, however long the question
     starts = range(0, max(1, len(context.ids) - overlap), room - overlap)

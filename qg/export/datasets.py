@@ -21,12 +21,26 @@ def json_line(value: Any) -> str:
     return (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
 
 
+class _Ids:
+    """Ids for a format in which no two may be equal. Those that are given are kept, as far as they differ."""
+
+    def __init__(self) -> None:
+        self.used: set[str] = set()
+
+    def take(self, given: str | None) -> str:
+        id = given or f"q{len(self.used) + 1}"
+        while id in self.used:
+            id += f"-{len(self.used) + 1}"
+        self.used.add(id)
+        return id
+
+
 def write_jsonl(passages: Iterable[Passage], file: TextIO) -> None:
     file.writelines(json_line(passage.to_json()) for passage in passages)
 
 
 def write_squad(passages: Iterable[Passage], file: TextIO) -> None:
-    numbers = itertools.count(1)
+    ids = _Ids()
     file.write('{"version": "1.1", "data": [\n')
     for article, (title, group) in enumerate(itertools.groupby(passages, lambda passage: passage.title)):
         file.write(f'{"," * bool(article)}{{"title": {json.dumps(title, ensure_ascii=False)}, "paragraphs": [\n')
@@ -38,7 +52,7 @@ def write_squad(passages: Iterable[Passage], file: TextIO) -> None:
                     f"{passage.source}: SQuAD needs an answer that is in the context, and {q.question[:50]!r} has none",
                 )
                 answers = [{"text": q.answer, "answer_start": q.answer_start}]
-                qas.append({"id": f"q{next(numbers)}", "question": q.question, "answers": answers})
+                qas.append({"id": ids.take(q.id), "question": q.question, "answers": answers})
             described = {key: value for key, value in passage.to_json().items() if key not in ("questions", "title")}
             file.write("," * bool(paragraph) + json_line(described | {"qas": qas}))
         file.write("]}\n")
@@ -47,23 +61,20 @@ def write_squad(passages: Iterable[Passage], file: TextIO) -> None:
 
 def write_beir(passages: Iterable[Passage], folder: Path) -> None:
     """Each question is a query whose one relevant document is its passage."""
-    numbers, ids = itertools.count(1), set[str]()
+    passage_ids, query_ids = _Ids(), _Ids()
     with contextlib.ExitStack() as stack:
         corpus, queries, qrels = (stack.enter_context(writing(folder / name)) for name in BEIR_FILES)
         judgements = csv.writer(qrels, delimiter="\t", lineterminator="\n")
         judgements.writerow(["query-id", "corpus-id", "score"])
         for passage in passages:
-            id = passage.id
-            while id in ids:  # a second passage under one id would take the first one's queries
-                id += f"-{len(ids) + 1}"
-            ids.add(id)
+            id = passage_ids.take(passage.id)
             corpus.write(
                 json_line(
                     {"_id": id, "title": passage.title, "text": passage.context, "metadata": {"source": passage.source}}
                 )
             )
             for question in passage.questions:
-                query = f"q{next(numbers)}"
+                query = query_ids.take(question.id)
                 queries.write(
                     json_line({"_id": query, "text": question.question, "metadata": {"answer": question.answer}})
                 )

@@ -14,6 +14,7 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     write: Callable[[Iterable[Passage], TextIO], None] | None  # None for the one that is a folder
     needs_answers: bool = False
+    needs_offsets: bool = False
 
 
 FORMATS = {
@@ -21,7 +22,7 @@ FORMATS = {
     "text": Format((".txt", ".text"), quizzes.write_text),
     "jsonl": Format((".jsonl", ".ndjson"), datasets.write_jsonl),
     "csv": Format((".csv",), quizzes.write_csv),
-    "squad": Format((".json",), datasets.write_squad, needs_answers=True),
+    "squad": Format((".json",), datasets.write_squad, needs_answers=True, needs_offsets=True),
     "beir": Format((".beir",), None),
     "gift": Format((".gift", ".gift.txt"), quizzes.write_gift),
     "html": Format((".html", ".htm"), quizzes.write_html, needs_answers=True),

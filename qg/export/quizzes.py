@@ -7,12 +7,14 @@ import csv
 import html
 import itertools
 import re
+import string
 import textwrap
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from qg.data.tables import protect
+from qg.data.spreadsheet import protect
 from qg.defaults import MAX_CHOICES
+from qg.errors import require
 from qg.export.pages import marked, page
 from qg.records import Passage, Question
 from qg.text import neighbourhood, sentence_around
@@ -44,7 +46,8 @@ def write_text(passages: Iterable[Passage], file: TextIO) -> None:
         )
         for question in passage.questions:
             file.write(f"{next(numbers):4}. {one_line(question.question)}\n")
-            for letter, choice in zip("abcdefghij", question.choices, strict=False):
+            for number, choice in enumerate(question.choices):
+                letter = string.ascii_lowercase[number % 26] * (number // 26 + 1)
                 file.write(f"        {letter}) {one_line(choice)}\n")
             if question.answer is not None:
                 confidence = "" if question.confidence is None else f"  ({question.confidence:.2f})"
@@ -69,6 +72,7 @@ def write_csv(passages: Iterable[Passage], file: TextIO) -> None:
             "title",
             "source",
             "judge",
+            "question_id",
         ]
     )
     for passage, q in _items(passages):
@@ -76,6 +80,10 @@ def write_csv(passages: Iterable[Passage], file: TextIO) -> None:
         if len(context) > LONGEST_CELL and start is not None:
             first, last = neighbourhood(context, q.span, LONGEST_CELL // 10)
             context, start = context[first:last], start - first
+        require(
+            len(q.choices) <= MAX_CHOICES,
+            f"{passage.source}: a CSV has room for {MAX_CHOICES} choices, and {q.question[:50]!r} has {len(q.choices)}",
+        )
         wrong = [choice for choice in q.choices if choice != q.answer]
         texts = [q.question, q.answer or "", *wrong, *[""] * (len(wrong_columns) - len(wrong))]
         confidence = "" if q.confidence is None else f"{q.confidence:.4f}"
@@ -84,7 +92,7 @@ def write_csv(passages: Iterable[Passage], file: TextIO) -> None:
                 *map(protect, texts),
                 confidence,
                 start,
-                *map(protect, (context, passage.id, passage.title, passage.source, passage.judge)),
+                *map(protect, (context, passage.id, passage.title, passage.source, passage.judge, q.id or "")),
             ]
         )
 
@@ -93,16 +101,23 @@ def _gift(text: str) -> str:
     return re.sub(r"[~=#{}:\\]", r"\\\g<0>", one_line(text))
 
 
+def _gift_option(option: str, right: bool) -> str:
+    """One that begins like a weight or a format gets a real format in front. Moodle reads no weight after "="."""
+    text = _gift(option)
+    return ("=" if right else "~") + (f"[plain]{text}" if text.startswith(("%", "[")) else text)
+
+
+def _gift_typed(answer: str) -> str:
+    """In a typed answer * is a wildcard, -> would make a matching question, and a weight is read, but no format."""
+    text = _gift(answer).replace("*", r"\\*").replace("->", "-*>")
+    return f"=%100%{text}" if text.startswith("%") else f"={text}"
+
+
 def write_gift(passages: Iterable[Passage], file: TextIO) -> None:
     for number, (passage, question) in enumerate(_items(passages), 1):
-        lines = []
-        for choice in question.choices or filter(None, [question.answer]):
-            right, text = choice == question.answer, _gift(choice)
-            if not question.choices:  # in a typed answer * is a wildcard, and -> would make a matching question
-                text = text.replace("*", r"\\*").replace("->", "-*>")
-            # An answer that begins like a weight or a format gets a real one in front of it.
-            guard = {"%": f"%{100 * right}%", "[": "[plain]" * bool(question.choices)}.get(text[0], "")
-            lines.append(f"{'=' if right else '~'}{guard}{text}")
+        lines = [_gift_option(choice, choice == question.answer) for choice in question.choices]
+        if question.answer and not question.choices:
+            lines.append(_gift_typed(question.answer))
         if question.answer_start is not None:
             lines.append(
                 f"####[plain]{_gift(passage.context[slice(*sentence_around(passage.context, question.span))])}"
@@ -118,7 +133,8 @@ def write_anki(passages: Iterable[Passage], file: TextIO) -> None:
     def field(markup: str) -> str:  # in a <div>, no line can begin like a comment or a formula
         return f"<div>{one_line(markup)}</div>".translate({ord(c): f"&#{ord(c)};" for c in "[{\\"})
 
-    file.write("#separator:tab\n#html:true\n#columns:Front\tBack\n")
+    # No names for the columns: Anki would look for fields of those names, and each language has its own.
+    file.write("#separator:tab\n#html:true\n")
     for passage, question in _items(passages):
         options = "".join(f"<li>{html.escape(choice)}</li>" for choice in question.choices)
         front = html.escape(question.question) + (f"<ol type=a>{options}</ol>" if options else "")

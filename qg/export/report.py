@@ -9,7 +9,7 @@ from qg.export.charts import line_chart
 from qg.export.quizzes import one_line
 from qg.metrics.comparison import Figure, System
 from qg.metrics.judged import CONFIDENCES, share_above
-from qg.metrics.rouge import rouge
+from qg.metrics.rouge import best_rouge
 from qg.metrics.tokens import Tokens
 from qg.text import Span, neighbourhood
 
@@ -59,7 +59,9 @@ def _cell(figure: Figure, unit: str = "") -> str:
 
 def notes(systems: Sequence[System]) -> list[str]:
     figures = [(name.split(">")[0], figure) for system in systems for name, figure in system.figures.items()]
-    found = [CIRCULAR] * any(figure.circular for _, figure in figures)
+    found = [system.matching.words for system in systems if system.matching]
+    if any(figure.circular for _, figure in figures):
+        found.append(CIRCULAR)
     if any(figure.interval for _, figure in figures):
         found.append(
             "[..] is a 95% bootstrap interval"
@@ -78,7 +80,7 @@ def as_text(found: Sequence[Table], remarks: Sequence[str]) -> str:
             *("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in cells),
             "",
         ]
-    return "\n".join([*lines, *remarks]) + "\n"
+    return "\n".join([*lines, *map(one_line, remarks)]) + "\n"
 
 
 def as_page(systems: Sequence[System], tokens: Tokens) -> str:
@@ -124,16 +126,18 @@ def _by_confidence(system: System) -> tuple[str, list[Example]]:
 
 
 def _by_rouge(system: System, tokens: Tokens) -> tuple[str, list[Example]]:
-    scores = rouge("L", [m.prediction.question for m in system.matches], [m.references for m in system.matches], tokens)
+    best = best_rouge(
+        "L", [m.prediction.question for m in system.matches], [m.references for m in system.matches], tokens
+    )
     return "ROUGE-L", [
         Example(
             score,
             m.prediction.question,
-            f"reference: {m.references[0]}",
+            f"reference: {m.references[scoring]}",
             m.passage.context,
             None if m.question.answer_start is None else m.question.span,
         )
-        for score, m in zip(scores.statistics[:, 0], system.matches, strict=True)
+        for (score, scoring), m in zip(best, system.matches, strict=True)
     ]
 
 

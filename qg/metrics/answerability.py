@@ -7,10 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qg.english import FUNCTION_WORDS, QUESTION_WORDS
 from qg.errors import require
+from qg.language.english import FUNCTION_WORDS, QUESTION_WORDS
 from qg.metrics.bleu import from_statistics, statistics
-from qg.metrics.scores import Scores
+from qg.metrics.pools import Bags, by_pool
+from qg.metrics.scores import Numbers, Scores
 from qg.metrics.tokens import Tokens
 from qg.text import word_spans
 
@@ -27,19 +28,25 @@ def _classes(text: str) -> dict[str, list[str]]:
     return found
 
 
-def _bleu1(prediction: Sequence[str], references: Sequence[Sequence[str]]) -> float:
-    return float(from_statistics(np.array(statistics(prediction, references, order=1), dtype=np.float64))) / 100
+def _agreement(words: list[str], pool: Bags) -> Numbers:
+    """With each reference, the F-score of BLEU-1 taken both ways. Where neither has such words, they agree."""
+    shared, own = pool.shared(words), np.full_like(pool.sizes, len(words))
+    precision, recall = (
+        from_statistics(np.stack([length, other, shared, length], axis=1)) / 100
+        for length, other in ((own, pool.sizes), (pool.sizes, own))
+    )
+    return np.where(shared > 0, 2 * precision * recall / np.maximum(precision + recall, 1e-300), own + pool.sizes == 0)
 
 
-def _agreement(first: list[str], second: list[str]) -> float:
-    """The F-score of BLEU-1 taken both ways. Where neither has such words, they agree."""
-    precision, recall = _bleu1(first, [second]), _bleu1(second, [first])
-    return 2 * precision * recall / (precision + recall) if precision else float(not first and not second)
-
-
-def _answerability(prediction: str, reference: str) -> float:
-    ours, theirs = _classes(prediction), _classes(reference)
-    return sum(weight * _agreement(ours[name], theirs[name]) for name, weight in WEIGHTS.items())
+def _answerability(predictions: Sequence[str], references: Sequence[str]) -> list[float]:
+    theirs = [_classes(reference) for reference in references]
+    pools = {name: Bags(classes[name] for classes in theirs) for name in WEIGHTS}
+    return [
+        np.max(sum(weight * _agreement(ours[name], pools[name]) for name, weight in WEIGHTS.items()))
+        if any(ours.values())
+        else 0.0  # or an empty question would agree with every reference that has no name in it
+        for ours in map(_classes, predictions)
+    ]
 
 
 def qbleu(predictions: Sequence[str], references: Sequence[Sequence[str]], tokens: Tokens) -> Scores:
@@ -47,11 +54,9 @@ def qbleu(predictions: Sequence[str], references: Sequence[Sequence[str]], token
         tokens.english and not tokens.characters,
         "qbleu rests on English word lists and means nothing in another language (for English, add --language en)",
     )
-    split = tokens.with_punctuation
-    values = [
-        DELTA * max(_answerability(text, r) for r in own) + (1 - DELTA) * _bleu1(split(text), [split(r) for r in own])
-        for text, own in zip(predictions, references, strict=True)
-    ]
+    answerability = [value for texts, own in by_pool(predictions, references) for value in _answerability(texts, own)]
+    bleu1 = from_statistics(statistics(predictions, references, tokens, order=1)) / 100
+    values = (DELTA * np.array(answerability) + (1 - DELTA) * bleu1).tolist()
     return Scores.mean(
         f"Q-BLEU-1|mean|{tokens.describe(True)}|weights:{','.join(map(str, WEIGHTS.values()))}|delta:{DELTA}", values
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from qg.metrics.pools import by_pool
 from qg.metrics.scores import Numbers, Scores
 from qg.metrics.tokens import Tokens
 
@@ -15,20 +16,36 @@ def ngrams(tokens: Sequence[str], n: int) -> Counter[tuple[str, ...]]:
     return Counter(zip(*(tokens[i:] for i in range(n)), strict=False))
 
 
-def statistics(prediction: Sequence[str], references: Sequence[Sequence[str]], order: int = ORDER) -> list[int]:
-    """The prediction's length, the closest reference's, and for each n the matched and the total n-grams."""
-    closest = min(
-        (len(reference) for reference in references), key=lambda length: (abs(length - len(prediction)), length)
-    )
-    matched = [0] * order
-    for n in range(1, order + 1):
-        most = ngrams(references[0], n)
-        for reference in references[1:]:
-            most |= ngrams(reference, n)
-        matched[n - 1] = sum(min(count, most[gram]) for gram, count in ngrams(prediction, n).items() if gram in most)
-        if not matched[n - 1]:
-            break
-    return [len(prediction), closest, *matched, *(max(0, len(prediction) - n) for n in range(order))]
+class References:
+    """The references of a prediction, counted once however many predictions share them."""
+
+    def __init__(self, references: Sequence[Sequence[str]], order: int = ORDER) -> None:
+        self.order, self.lengths = order, {len(reference) for reference in references}
+        self.most: dict[tuple[str, ...], int] = {}  # how often each n-gram stands in any one reference
+        for reference in references:
+            for n in range(1, order + 1):
+                for gram, count in ngrams(reference, n).items():
+                    if count > self.most.get(gram, 0):
+                        self.most[gram] = count
+
+    def statistics(self, prediction: Sequence[str]) -> list[int]:
+        """The prediction's length, the closest reference's, and for each n the matched and the total n-grams."""
+        closest = min(self.lengths, key=lambda length: (abs(length - len(prediction)), length))
+        matched = [0] * self.order
+        for n in range(1, self.order + 1):
+            grams = ngrams(prediction, n)
+            matched[n - 1] = sum(min(count, self.most[gram]) for gram, count in grams.items() if gram in self.most)
+            if not matched[n - 1]:
+                break
+        return [len(prediction), closest, *matched, *(max(0, len(prediction) - n) for n in range(self.order))]
+
+
+def statistics(predictions: Sequence[str], references: Sequence[Sequence[str]], tokens: Tokens, order: int) -> Numbers:
+    rows = []
+    for texts, own in by_pool(predictions, references):
+        counted = References([tokens.with_punctuation(reference) for reference in own], order)
+        rows += [counted.statistics(tokens.with_punctuation(text)) for text in texts]
+    return np.array(rows, dtype=np.float64)
 
 
 def from_statistics(sums: Numbers) -> Numbers:
@@ -42,8 +59,5 @@ def from_statistics(sums: Numbers) -> Numbers:
 
 
 def bleu(predictions: Sequence[str], references: Sequence[Sequence[str]], tokens: Tokens) -> Scores:
-    split = tokens.with_punctuation
-    rows = [statistics(split(text), [split(r) for r in own]) for text, own in zip(predictions, references, strict=True)]
-    return Scores(
-        f"BLEU-4|corpus|{tokens.describe(True)}|smooth:exp", np.array(rows, dtype=np.float64), from_statistics
-    )
+    rows = statistics(predictions, references, tokens, ORDER)
+    return Scores(f"BLEU-4|corpus|{tokens.describe(True)}|smooth:exp", rows, from_statistics)

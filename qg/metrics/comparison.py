@@ -9,7 +9,7 @@ from qg.errors import UserError, require
 from qg.metrics import judged
 from qg.metrics.answerability import qbleu
 from qg.metrics.bleu import bleu
-from qg.metrics.matching import Match
+from qg.metrics.matching import Match, Matching
 from qg.metrics.meteor import meteor
 from qg.metrics.rouge import rouge
 from qg.metrics.scores import Scores, interval, paired_p_value
@@ -45,15 +45,21 @@ class Figure(NamedTuple):
 class System:
     name: str
     passages: list[Passage]
-    matches: list[Match] = field(default_factory=list)
+    matching: Matching | None = None
     answers: list[list[Answer]] = field(default_factory=list)
     figures: dict[str, Figure] = field(default_factory=dict)  # a threshold's is named like "product>0.5"
     _scores: dict[str, tuple[Scores, Any, bool]] = field(default_factory=dict)  # with its units, and whether circular
 
+    @property
+    def matches(self) -> list[Match]:
+        return self.matching.matches if self.matching else []
+
     def score_references(self, name: str, metric: Metric, tokens: Tokens, protocol: str) -> None:
+        assert self.matching
         scores = metric([m.prediction.question for m in self.matches], [m.references for m in self.matches], tokens)
         counts = {len(match.references) for match in self.matches}
         signature = f"{scores.signature}|refs:{min(counts) if len(counts) == 1 else 'varied'}|{protocol}"
+        signature += "|match:passage" if self.matching.pooled else "|match:own"
         units = self.matches[-1].unit + 1
         grouped = replace(scores, signature=signature).grouped([match.unit for match in self.matches], units)
         self._scores[name] = (grouped, units, False)
@@ -89,6 +95,7 @@ class System:
             "metrics": {name: figure.value for name, figure in self.figures.items() if ">" not in name},
             "confidence": confidence,
             "questions": sum(len(passage.questions) for passage in self.passages),
+            "matching": self.matching and self.matching.words,
             "circular": any(figure.circular for figure in self.figures.values()),
             "signatures": {name: figure.signature for name, figure in self.figures.items()},
             "intervals": {name: figure.interval for name, figure in self.figures.items() if figure.interval},

@@ -1,108 +1,99 @@
-"""Which references belong to which prediction. A doubt here is an error: a shifted line would spoil every score."""
+"""Which references a prediction is scored against. That is decided once, for all systems.
 
-from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Sequence
-from typing import Any, NamedTuple, TypeVar
+Each file is laid beside the first file of references (placing.py). If every question finds a reference question of its
+own, it is scored against that. If any system chose for itself what to ask, then all are scored against all the
+references of a passage, since scores under the two protocols cannot be compared.
+"""
 
-from qg.errors import UserError, require
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from qg.errors import require
+from qg.metrics.placing import Placed, QuestionFile, References, grouped, place
 from qg.records import Passage, Question
 from qg.text import sentence_around
-
-Item = TypeVar("Item")
-Asked = list[tuple[Passage, Question]]
 
 
 class Match(NamedTuple):
     prediction: Question
     references: list[str]
     unit: int  # the same number in every system for the same reference, so that systems can be paired
-    passage: Passage  # this and the question are the reference's
-    question: Question
+    passage: Passage  # the reference's
+    question: Question  # the reference, or the prediction if that has none of its own
 
 
-def _flat(passages: Sequence[Passage]) -> Asked:
-    return [(passage, question) for passage in passages for question in passage.questions]
+class Matching(NamedTuple):
+    matches: list[Match]
+    pooled: bool  # a prediction has all the references of its passage
+    words: str  # what was done, with the counts
 
 
-def match(predictions: Sequence[Passage], references: Sequence[Passage], names: str) -> list[Match]:
-    """By question id if both sides have them; else by passage, through its id or its text; else line by line."""
-    ours, theirs = _flat(predictions), _flat(references)
-    if all(question.id for _, question in ours + theirs) and len({question.id for _, question in ours}) == len(ours):
-        given = {question.id: question for _, question in ours}
-        groups = _grouped(theirs, lambda item: item[1].id)
-        _check_keys(given, groups, "id", names)
-        return [
-            Match(given[id], [q.question for _, q in group], n, *group[0])
-            for n, (id, group) in enumerate(groups.items())
-        ]
+def match(
+    systems: Sequence[QuestionFile], references: Sequence[QuestionFile], way: str | None = None
+) -> list[Matching]:
+    """Every system's matches. `way` is one of `placing.WAYS`, to overrule what the files suggest."""
+    first = References(references[0])
+    placed, further = ([place(file, first, way) for file in files] for files in (systems, references[1:]))
+    pooled = any(file.way == "passage" for file in (*placed, *further))
+    units = first.passages if pooled else first.questions
+    texts = [[question.question for _, question in unit if question.question] for unit in units]
+    for file in further:
+        for unit, question in _at_units(file, first, pooled):
+            if question.question:
+                texts[unit].append(question.question)
+    scored = [unit for unit, own in enumerate(texts) if own]
 
-    keys: dict[str, Callable[[Passage], str]] = {"id": lambda p: p.id, "text": lambda p: " ".join(p.context.split())}
-    for kind, key in keys.items():
-        if all(key(passage) for passage in [*predictions, *references]):
-            asked, wanted = (
-                {k: _flat(group) for k, group in _grouped(side, key).items()} for side in (predictions, references)
+    results = []
+    for system, file in zip(systems, placed, strict=True):
+        given = grouped(_at_units(file, first, pooled), lambda item: item[0])
+        matches = [
+            Match(
+                question, texts[unit], number, units[unit][0].passage, question if pooled else units[unit][0].question
             )
-            # A passage of which people asked nothing answerable has no references to be scored against.
-            asked = {k: group for k, group in asked.items() if wanted.get(k) != []}
-            wanted = {k: group for k, group in wanted.items() if group}
-            _check_keys(asked, wanted, f"passage {kind}", names)
-            return _within_passages([(asked[k], group) for k, group in wanted.items()], names)
-
-    require(len(ours) == len(theirs), f"{names}: {len(ours):,} predictions but {len(theirs):,} references")
-    return [Match(a[1], [b[1].question], n, *b) for n, (a, b) in enumerate(zip(ours, theirs, strict=True))]
+            for number, unit in enumerate(scored)
+            for _, question in given.get(unit, [(unit, Question(""))])
+        ]
+        results.append(Matching(matches, pooled, _in_words(system, file.way, pooled, matches, sum(map(len, texts)))))
+    return results
 
 
-def _within_passages(pairs: list[tuple[Asked, Asked]], names: str) -> list[Match]:
-    """Questions for the same answers pair off. Those that chose their subject may match any of the passage's."""
-
-    def answers(asked: Asked) -> Counter[str | None]:
-        return Counter(question.answer for _, question in asked)
-
-    given = all(q.answer and not passage.judge for ours, _ in pairs for passage, q in ours)
-    matches: list[Match] = []
-    if given and all(answers(ours) <= answers(theirs) for ours, theirs in pairs):
-        counts = [sum(len(pair[side]) for pair in pairs) for side in (0, 1)]
-        require(counts[0] == counts[1], f"{names}: {counts[0]:,} predictions but {counts[1]:,} references")
-        for ours, theirs in pairs:
-            waiting = _grouped([question for _, question in ours], lambda question: question.answer)
-            for passage, q in theirs:
-                matches.append(Match(waiting[q.answer].pop(0), [q.question], len(matches), passage, q))
-        return matches
-    for unit, (ours, theirs) in enumerate(pairs):
-        pool, passage = [question.question for _, question in theirs], theirs[0][0]
-        # A passage with no prediction counts as one empty one, so that skipping hard passages does not pay.
-        matches += [Match(q, pool, unit, passage, q) for _, q in ours or [(passage, Question(""))]]
-    return matches
+def _at_units(file: Placed, references: References, pooled: bool) -> list[tuple[int, Question]]:
+    """A reference that was passed over gets an empty prediction, so that skipping the hard ones does not pay."""
+    if file.way == "passage":
+        return file.questions
+    missed = set(range(len(references.questions))) - {at for at, _ in file.questions}
+    found = file.questions + [
+        (at, Question("")) for at in sorted(missed) if references.questions[at][0].question.question
+    ]
+    return [(references.passage_of[at], question) for at, question in found] if pooled else found
 
 
-def _grouped(items: Sequence[Item], key: Callable[[Item], Hashable]) -> dict[Any, list[Item]]:
-    groups: dict[Any, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
+def _in_words(system: QuestionFile, way: str, pooled: bool, matches: list[Match], references: int) -> str:
+    written = sum(1 for passage in system.passages for question in passage.questions if question.question)
+    empty = sum(1 for match in matches if not match.prediction.question)
+    against = "all the references of its passage" if pooled else "its own reference"
+    words = f"{system.name}: {written:,} predictions met {references:,} references by {way}"
+    words += f", and each is scored against {against}"
+    if empty:
+        words += f"; {empty:,} missing or empty, and scored 0"
+    if left_out := written + empty - len(matches):
+        words += f"; {left_out:,} left out, since the reference is empty or unanswerable"
+    return words + "."
 
 
-def _check_keys(ours: Collection[Any], theirs: Collection[Any], kind: str, names: str) -> None:
-    for side, other, lack in ((theirs, ours, "prediction"), (ours, theirs, "reference")):
-        if missing := [key for key in side if key not in other]:
-            counts = f"{len(ours):,} predicted, {len(theirs):,} in the references"
-            raise UserError(f"{names}: no {lack} has the {kind} {str(missing[0])[:50]!r} ({counts})")
-
-
-def add_references(matches: list[Match], more: list[Match]) -> list[Match]:
-    """Join the matches of the same predictions with a further file of references."""
-    further = {id(one.prediction): one.references for one in more}
-    return [one._replace(references=one.references + further.get(id(one.prediction), [])) for one in matches]
-
-
-def by_sentence(matches: list[Match]) -> list[Match]:
+def by_sentence(matching: Matching) -> Matching:
     """QG-Bench's protocol: the first prediction for each source sentence, against all of that sentence's references."""
     require(
-        all(m.question.answer_start is not None and m.passage.context for m in matches),
-        "--group-by-sentence needs references with contexts and answer offsets",
+        all(m.question.answer_start is not None and m.passage.context for m in matching.matches)
+        and not matching.pooled,
+        "--group-by-sentence needs a prediction for each reference, and references with contexts and answer offsets",
     )
-    groups = _grouped(matches, lambda m: (m.passage.context, sentence_around(m.passage.context, m.question.span)[0]))
-    return [
+    groups = grouped(
+        matching.matches, lambda m: (m.passage.context, sentence_around(m.passage.context, m.question.span)[0])
+    )
+    matches = [
         group[0]._replace(references=[text for one in group for text in one.references], unit=unit)
         for unit, group in enumerate(groups.values())
     ]
+    words = f"{matching.words} Then the first for each of {len(matches):,} sentences took all of that sentence's."
+    return Matching(matches, False, words)

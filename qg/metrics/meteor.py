@@ -2,9 +2,13 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from typing import Any
 
+import numpy as np
+
+from qg.metrics.pools import Bags, best_references
 from qg.metrics.porter import stem
-from qg.metrics.scores import Scores
+from qg.metrics.scores import Numbers, Scores
 from qg.metrics.tokens import Tokens
 
 ALPHA, BETA, GAMMA = 0.9, 3.0, 0.5
@@ -24,18 +28,38 @@ def _score(prediction: Sequence[str], reference: Sequence[str], stages: Sequence
     if not partner:
         return 0.0
     chunks = 1 + sum(b != (a[0] + 1, a[1] + 1) for a, b in itertools.pairwise(sorted(partner.items())))
-    precision, recall = len(partner) / len(prediction), len(partner) / len(reference)
-    mean = precision * recall / (ALPHA * precision + (1 - ALPHA) * recall)
-    return mean * (1 - GAMMA * (chunks / len(partner)) ** BETA)
+    return _formula(len(partner), chunks, len(prediction), len(reference))
+
+
+def _formula(pairs: Any, chunks: Any, predicted: Any, wanted: Any) -> Any:
+    """For numbers, or arrays of them. The first factor is P × R / (α P + (1 − α) R)."""
+    return pairs / (ALPHA * wanted + (1 - ALPHA) * predicted) * (1 - GAMMA * (chunks / pairs) ** BETA)
+
+
+def _limits(pool: Sequence[Sequence[str]], form: Callable[[str], str]) -> Callable[[Sequence[str]], Numbers]:
+    """Every shared word is paired. A pair starts a chunk, unless it ends two words in a row that both texts have."""
+    forms = [[form(word) for word in reference] for reference in pool]
+    singles, doubles = Bags(forms), Bags(map(itertools.pairwise, forms))
+
+    def limits(prediction: Sequence[str]) -> Numbers:
+        own = [form(word) for word in prediction]
+        pairs = singles.shared(own)
+        chunks = np.maximum(pairs - doubles.shared(itertools.pairwise(own)), 1)
+        return np.where(pairs > 0, _formula(np.maximum(pairs, 1), chunks, max(len(own), 1), singles.sizes), 0)
+
+    return limits
 
 
 def meteor(predictions: Sequence[str], references: Sequence[Sequence[str]], tokens: Tokens) -> Scores:
-    stems, split = tokens.english and not tokens.characters, tokens.with_punctuation
+    stems = tokens.english and not tokens.characters
     stages = (str, stem) if stems else (str,)
-    values = [
-        max(_score(split(text), split(r), stages) for r in own)
-        for text, own in zip(predictions, references, strict=True)
-    ]
-    return Scores.mean(
-        f"METEOR|mean|{tokens.describe(True)}|stages:exact{'+porter' * stems}|{ALPHA},{BETA},{GAMMA}", values
+    best = best_references(
+        predictions,
+        references,
+        tokens.with_punctuation,
+        lambda prediction, reference: _score(prediction, reference, stages),
+        lambda pool: _limits(pool, stages[-1]),
     )
+    names = "exact+porter" if stems else "exact"
+    signature = f"METEOR|mean|{tokens.describe(True)}|stages:{names}|{ALPHA},{BETA},{GAMMA}"
+    return Scores.mean(signature, [score for score, _ in best])

@@ -58,6 +58,8 @@ def read_sheet(file: Input, key: dict[str, Any]) -> dict[tuple[str, str], int]:
         for line, row in tables.rows(file.lines("csv"), COLUMNS):
             if isinstance(row, UserError):
                 raise UserError(f"line {line}: {row}")
+            if not row:
+                continue
             require(row.keys() >= {"item", *CRITERIA}, f"the sheet needs the columns item, {' and '.join(CRITERIA)}")
             item = row["item"].strip().lower()
             require(item in key["items"], f"line {line}: {item!r} is not in the key: is this the key of another sheet?")

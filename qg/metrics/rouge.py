@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from qg.metrics.bleu import ngrams
-from qg.metrics.scores import Scores
+from qg.metrics.pools import Bags, best_references
+from qg.metrics.scores import Numbers, Scores
 from qg.metrics.tokens import Tokens
 
 Words = Sequence[str]
@@ -32,14 +35,32 @@ def longest_common_subsequence(first: Words, second: Words) -> int:
     return row.bit_count()
 
 
+def best_rouge(
+    variant: str, predictions: Sequence[str], references: Sequence[Sequence[str]], tokens: Tokens
+) -> list[tuple[float, int]]:
+    """Each prediction's score, and which of its references gives it.
+
+    `variant` is L for the longest common subsequence, S for pairs in order at any distance, or an n-gram's n.
+    """
+
+    def bag(words: Words) -> Counter[Any]:
+        if variant == "S":
+            return Counter(itertools.combinations(words, 2))
+        return ngrams(words, 1 if variant == "L" else int(variant))
+
+    def score(first: Words, second: Words) -> float:
+        if variant == "L":
+            return f1(longest_common_subsequence(first, second), len(first), len(second))
+        return bag_f1(bag(first), bag(second))
+
+    def limits(pool: list[Words]) -> Callable[[Words], Numbers]:
+        """A common subsequence has at most the words that are in common."""
+        bags = Bags(map(bag, pool))
+        return lambda words: 2 * bags.shared(bag(words)) / np.maximum(bags.sizes + bag(words).total(), 1)
+
+    return best_references(predictions, references, tokens.without_punctuation, score, limits)
+
+
 def rouge(variant: str, predictions: Sequence[str], references: Sequence[Sequence[str]], tokens: Tokens) -> Scores:
-    """`variant` is L for the longest common subsequence, S for pairs in order at any distance, or an n-gram's n."""
-    compare: Callable[[Words, Words], float] = {
-        "L": lambda a, b: f1(longest_common_subsequence(a, b), len(a), len(b)),
-        "S": lambda a, b: bag_f1(Counter(itertools.combinations(a, 2)), Counter(itertools.combinations(b, 2))),
-    }.get(variant, lambda a, b: bag_f1(ngrams(a, int(variant)), ngrams(b, int(variant))))
-    split = tokens.without_punctuation
-    values = [
-        max(compare(split(text), split(r)) for r in own) for text, own in zip(predictions, references, strict=True)
-    ]
+    values = [score for score, _ in best_rouge(variant, predictions, references, tokens)]
     return Scores.mean(f"ROUGE-{variant}|mean F1|{tokens.describe(False)}|stem:no", values)

@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from qg.english import is_english
+from qg.language.english import is_english
+from qg.language.readable import names_english
 from qg.text import UNSPACED, words
 
 _ENTITIES = {"<skipped>": "", "-\n": "", "\n": " ", "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">"}
@@ -27,7 +28,7 @@ class Tokens:
         sample = texts[:: len(texts) // 500 + 1]
         letters = [character for text in sample for character in text if character.isalpha()]
         unspaced = 2 * len(re.findall(f"[{UNSPACED}]", "".join(letters))) > len(letters)
-        english = is_english(sample) if language == "auto" else language.lower() in ("en", "english")
+        english = is_english(sample) if language == "auto" else names_english(language)
         return Tokens(characters=unspaced if mode == "auto" else mode == "char", english=english)
 
     def with_punctuation(self, text: str) -> tuple[str, ...]:

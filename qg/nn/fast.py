@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from qg.errors import require
 from qg.nn.largest import largest
 from qg.nn.layers import Linear
-from qg.runtime import has_bf16, keep_freed_memory, on_workers
+from qg.runtime import has_bf16, on_workers
 
 TYPICAL_ROWS = 128  # oneDNN chooses its weight layout for about this many input rows
 LEADERS = 16  # tokens per beam whose logits are computed exactly
@@ -129,10 +129,11 @@ class RescoredHead(nn.Module):
         return logits.scatter_(1, leaders, exact if self.exact.bias is None else exact + self.exact.bias[leaders])
 
 
-def speed_up(model: nn.Module, precision: str, device: torch.device) -> None:
+def speed_up(model: nn.Module, precision: str, device: torch.device, true_logits: bool = False) -> None:
     """Make a model ready for inference. The running sum and the norms stay in fp32 at every precision.
 
     "auto" is bf16 where the processor has it, and otherwise the fastest layers that give nearly fp32's numbers.
+    `true_logits` is for a caller that needs more of them than their softmax.
     """
     model.eval().requires_grad_(False).to(device)
     body = head = precision
@@ -147,13 +148,12 @@ def speed_up(model: nn.Module, precision: str, device: torch.device) -> None:
     def replace(name: str) -> None:
         layer = model.get_submodule(name)
         assert isinstance(layer, Linear)
-        rescored = name == "head" and head != "fp32"
+        rescored = name == "head" and head != "fp32" and not true_logits
         model.set_submodule(name, RescoredHead(layer, head) if rescored else _swap(layer.weight, layer.bias, body))
 
     # A span head has two outputs: there is nothing to gain.
     names = [name for name, module in model.named_modules() if isinstance(module, Linear) and name != "span_head"]
     on_workers(replace, names[::-1], device)
-    keep_freed_memory()
 
 
 def _swap(weight: Tensor, bias: Tensor | None, precision: str, wide: bool = False) -> nn.Module:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from qg.defaults import MAX_BEAMS, MAX_OUTPUT_TOKENS
-from qg.errors import require
+from qg.errors import check_types, require
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class SearchOptions:
         return self.top_k is not None or self.top_p is not None
 
     def __post_init__(self) -> None:
+        check_types(self)
         require(1 <= self.beams <= MAX_BEAMS, f"--beams must be from 1 to {MAX_BEAMS}, not {self.beams}")
         most = MAX_BEAMS if self.samples else self.beams
         require(1 <= self.returns <= most, f"returns must be from 1 to {most} with these beams, not {self.returns}")
@@ -47,7 +48,11 @@ class SearchOptions:
 
 @dataclass(frozen=True)
 class SpecialTokens:
+    """What a checkpoint itself says about the tokens that it writes."""
+
     start: int
     end: int
     forced_first: int | None = None  # BART must begin with <s>...
     forced_last: int | None = None  # ...and close with </s> when it reaches the length limit
+    banned: tuple[tuple[int, ...], ...] = ()  # runs of tokens that may never be written
+    repetition_penalty: float = 1.0  # above 1, a token that was already written is less likely

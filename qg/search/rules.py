@@ -39,8 +39,15 @@ def forced_token(length: int, options: SearchOptions, special: SpecialTokens) ->
 
 def next_token_scores(logits: Tensor, history: Tensor, options: SearchOptions, special: SpecialTokens) -> Tensor:
     """Log-probabilities, in the place of the logits. A forbidden token gets -inf, and the rest are not renormalised."""
+    # transformers penalises a beam search's log-probabilities, but the logits of any other search.
+    has_beams = options.beams > 1 and not options.samples
+    if not has_beams:
+        _penalise_repeats(logits, history, special.repetition_penalty)
     scores = torch.log_softmax(logits, dim=2, out=logits)
+    if has_beams:
+        _penalise_repeats(scores, history, special.repetition_penalty)
     length = history.shape[2]
+    _ban(scores, history, special.banned)
     if 0 < options.no_repeat_ngram <= length:
         tokens, banned = repeats(history, options.no_repeat_ngram)
         scores.scatter_add_(2, tokens, torch.where(banned, -torch.inf, 0.0))
@@ -49,6 +56,23 @@ def next_token_scores(logits: Tensor, history: Tensor, options: SearchOptions, s
     if (forced := forced_token(length, options, special)) is not None:
         scores.fill_(-torch.inf)[:, :, forced] = 0.0
     return scores
+
+
+def _penalise_repeats(scores: Tensor, history: Tensor, penalty: float) -> None:
+    if penalty != 1:
+        history = history.expand(-1, scores.shape[1], -1)
+        seen = scores.gather(2, history)
+        scores.scatter_(2, history, torch.where(seen < 0, seen * penalty, seen / penalty))
+
+
+def _ban(scores: Tensor, history: Tensor, runs: tuple[tuple[int, ...], ...]) -> None:
+    """Forbid each run's last token wherever the rest of the run has just been written."""
+    for *opening, last in runs:
+        if not opening:
+            scores[:, :, last] = -torch.inf
+        elif len(opening) < history.shape[2]:
+            begun = (history[:, :, -len(opening) :] == history.new_tensor(opening)).all(dim=2)
+            scores[:, :, last].masked_fill_(begun, -torch.inf)
 
 
 def fill_gaps(done: list[bool]) -> list[int]:

@@ -13,7 +13,8 @@ from typing import Any
 
 from torch import Tensor
 
-from qg.checkpoints.tensors import TensorFile, write_tensors
+from qg.checkpoints.adapters import ADAPTER
+from qg.checkpoints.tensors import WEIGHTS, TensorFile, write_tensors
 from qg.errors import UserError, require
 from qg.files import locked, read_json, write_json, write_text
 
@@ -34,8 +35,9 @@ class RunFolder:
         """Hold the folder for one run, and say whether that run is already finished. Any other folder is refused."""
         self._check(identity)
         with locked(self.path / ".lock", busy=f"{self.path} is being trained into by another process"):
-            if not (stored := self._check(identity)):
-                write_json(self.run_file, {"format": FORMAT, "finished": False, "settings": identity})
+            stored = self._check(identity)
+            if not (stored and stored["finished"]):
+                self.confirm(identity)
             try:
                 yield bool(stored and stored["finished"])
             finally:
@@ -48,6 +50,21 @@ class RunFolder:
                 if unused and not self.records():
                     shutil.rmtree(self.path, ignore_errors=True)
 
+    def confirm(self, identity: dict[str, Any]) -> None:
+        """Record more of what makes this run this run, or refuse it if that was something else before."""
+        stored = self._check(identity) or {"format": FORMAT, "finished": False, "settings": {}}
+        write_json(self.run_file, stored | {"settings": stored["settings"] | identity})
+
+    def describe_finished(self) -> str:
+        """What a finished run has left. With nothing left to use, that is an error."""
+        gone = [name for name in (WEIGHTS, "config.json", "tokenizer.json") if not (self.path / name).exists()]
+        if not gone:
+            return f"{self.path} already holds this run, finished."
+        missing = f"{self.path} holds this run, finished, but its {gone[0]} is gone"
+        has_adapter = WEIGHTS in gone and all((self.path / name).exists() for name in (ADAPTER, "qg.json"))
+        require(has_adapter, f"{missing}: delete the folder to train again, or choose another --output")
+        return f"{missing}. Its {ADAPTER} serves in its place."
+
     def _check(self, identity: dict[str, Any]) -> dict[str, Any] | None:
         elsewhere = "choose another --output"
         require(not self.path.exists() or self.path.is_dir(), f"{self.path} is a file: {elsewhere}")
@@ -59,7 +76,7 @@ class RunFolder:
         require(stored["format"] <= FORMAT, f"{self.path} was written by a newer qg: upgrade to resume it")
         for key, value in stored["settings"].items():
             require(
-                identity.get(key) == value,
+                identity.get(key, value) == value,
                 f"{self.path} holds a different run ({key} was {value}, is {identity.get(key)}): {elsewhere}",
             )
         return stored
@@ -76,6 +93,8 @@ class RunFolder:
             for name, tensor in tensors.items():
                 tensor.copy_(file[name])
             progress = json.loads(file.metadata["qg"])["progress"]
+            if not (self.path / WEIGHTS).exists():
+                progress["best"] = None  # the best model was deleted, so the next one must be kept
         kept = [record for record in self.records() if record["step"] <= progress.get("step", 0)]
         write_text(self.log_file, "".join(json.dumps(record) + "\n" for record in kept))
         return progress

@@ -20,7 +20,7 @@ from qg.data.objectives import Example
 from qg.errors import require
 from qg.files import fingerprint
 from qg.ranks import Ranks
-from qg.runtime import has_bf16, keep_freed_memory
+from qg.runtime import has_bf16
 from qg.training.folder import RunFolder
 from qg.training.losses import batch_loss, count_targets
 from qg.training.optimizer import Optimizer, learning_rate_share
@@ -77,7 +77,6 @@ def train(
     assert options.learning_rate is not None
     steps = options.max_steps or math.ceil(options.epochs * plan.steps_per_epoch)
     torch.set_num_threads(torch.get_num_threads())  # stops MKL from choosing its own, on which the last bits depend
-    keep_freed_memory()
     optimizer = Optimizer(model, options)
     progress = Progress(**ranks.on_leader(lambda: folder.restore(optimizer.state())))
     if progress.step:

@@ -11,12 +11,14 @@ import torch
 
 from qg.checkpoints.adapters import save_adapter
 from qg.checkpoints.checkpoint import Checkpoint
+from qg.checkpoints.identity import model_identity
 from qg.data.batches import Plan
 from qg.data.corpus import clean, split_by_article
 from qg.data.objectives import Item, Seq2SeqItems, span_items
 from qg.data.tasks import Prompter, mask_token
 from qg.data.windows import SpanSettings, fits_window
 from qg.errors import require
+from qg.files import fingerprint
 from qg.judge import Judge
 from qg.metrics.spans import span_scores
 from qg.ranks import Ranks
@@ -39,16 +41,24 @@ class Data:
     validation: Sequence[Passage] | None = None  # by default, some articles of the training data
     augmentation: Sequence[Passage] = ()  # for post-training only
     fingerprint: str = ""
+    encoding: str | None = None  # that its files were read in
 
 
 def run(options: Options, data: Data, output: Path, ranks: Ranks, say: Say) -> None:
     """Train into `output`, or go on with the same run there."""
     check_precision(options.precision, ranks.device)
     folder = RunFolder(output)
-    identity = options.identity(ranks.count) | {"data": data.fingerprint}
+
+    def claim(held: contextlib.ExitStack) -> bool:
+        base = {f"base model's {part}": value for part, value in model_identity(options.model).items()}
+        identity = options.identity(ranks.count) | {"data": data.fingerprint, "encoding": data.encoding} | base
+        finished = held.enter_context(folder.claim(identity))
+        if finished:
+            say(folder.describe_finished())
+        return finished
+
     with contextlib.ExitStack() as held:
-        if ranks.on_leader(lambda: held.enter_context(folder.claim(identity))):
-            say(f"{output} already holds this run, finished.")
+        if ranks.on_leader(lambda: claim(held)):
             return
         if options.post_train_epochs and options.task != "post-train":
             first = replace(options, task="post-train", epochs=options.post_train_epochs, post_train_epochs=0)
@@ -75,6 +85,8 @@ def _train_stage(options: Options, data: Data, folder: RunFolder, ranks: Ranks, 
         training += [passage for passage in extra if passage.context not in held_out]
 
     checkpoint = prepare(options)
+    prompts = {name: (task.template, task.separator, task.item) for name, task in checkpoint.card.tasks.items()}
+    ranks.on_leader(lambda: folder.confirm({"prompts": fingerprint(prompts)}))
     check_spelling(checkpoint, training, options)
     before = tally.total()
     items = make_items(checkpoint, training, options, tally)
@@ -151,7 +163,7 @@ def _validate(
         ]
         may_abstain = any(question.unanswerable for _, question in asked)
         shares = ranks.each(
-            lambda: judge.answer((q.question, context) for context, q in asked[ranks.rank :: ranks.count])
+            lambda: judge.find([(q.question, context) for context, q in asked[ranks.rank :: ranks.count]])
         )
         answers = [shares[i % ranks.count][i // ranks.count] for i in range(len(asked))]
         right = [[question.answer, *question.other_answers] if question.answer else [] for _, question in asked]

@@ -1,0 +1,1 @@
+"""What qg knows about particular languages. Everything else works on any."""
