@@ -38,7 +38,7 @@ def answers(system: str, precision: str, count: int, device: str = "cpu", repeat
 
 
 def judge_table(setups: list[tuple[str, str]], count: int, with_speed: bool) -> None:
-    from qg.metrics.spans import span_scores
+    from qg.evaluation.metrics.spans import span_scores
 
     right = [truths for _, _, truths in judge_sample(count)]
     rows = []

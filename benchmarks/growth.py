@@ -20,7 +20,7 @@ def many_pairs(count: int, with_models: bool) -> dict[str, Any]:
         return questions
 
     if not with_models:
-        del generator.writer.tasks["answers"]
+        del generator.writer.prompts[qg.Task.ANSWERS]
         generator.writer.questions_for = questions_for
         generator.judge.find = lambda pairs: [answers[pair] for pair in pairs]
     generator.generate("Alessandro Volta built the first battery in 1800.", questions=1)

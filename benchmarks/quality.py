@@ -36,7 +36,7 @@ def asked(model: str, task: str, chosen: list[dict[str, Any]], judge: str) -> tu
 
 
 def judged_pairs(model: str, at: int) -> dict[str, Any]:
-    from qg.metrics.judged import distinct_answerable
+    from qg.evaluation.metrics.judged import distinct_answerable
 
     lists, answers = asked(model, "pairs", long_paragraphs()[at : at + AT_ONCE], SECOND_JUDGE)
     return {"output": lists, "distinct": distinct_answerable(answers, "").value}

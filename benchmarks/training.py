@@ -17,10 +17,10 @@ STEPS = dict.fromkeys(RUNS, 7) | {SMALL: 19}
 def train_once(system: str, model: str, device: str = "cpu") -> dict[str, Any]:
     import torch
 
-    from qg.data.batches import Plan
-    from qg.data.corpus import clean
-    from qg.data.inputs import Input, read_all
-    from qg.ranks import Ranks
+    from qg.hardware.ranks import Ranks
+    from qg.reading.inputs import Input, read_all
+    from qg.training.batches import Plan
+    from qg.training.corpus import clean
     from qg.training.folder import RunFolder
     from qg.training.loop import train
     from qg.training.options import Options

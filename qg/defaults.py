@@ -11,7 +11,6 @@ ASSETS = Path(__file__).parent / "assets"
 SAMPLE = ASSETS / "sample.jsonl"  # for train.py
 SHORT_SAMPLE = ASSETS / "short-sample.jsonl"  # other passages, for generate.py and evaluate.py
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
-GENERATION_TASKS = ("pairs", "questions", "answer-aware")
 MIN_CONFIDENCE = 0.5  # that the judge must have in a pair
 
 MAX_BEAMS = 256

@@ -35,7 +35,7 @@ def check_types(options: Any) -> None:
         kinds, value = get_args(hint) if get_origin(hint) is UnionType else (hint,), getattr(options, name)
         if set(kinds) <= {*_KINDS, NoneType} and not (value is None and NoneType in kinds):
             kind, called = _KINDS[kinds[0]]
-            require(isinstance(value, kind), f"{name} must be {called}, not {value!r:.50}")
+            require(isinstance(value, kind), f"`{name}` must be {called}, not {value!r:.50}")
 
 
 def printable(message: str) -> str:

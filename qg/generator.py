@@ -5,18 +5,18 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from qg import defaults
-from qg.choices import ChoiceMaker
-from qg.data.layouts import located, passage_of
 from qg.errors import PassageError, UserError, check_types, require
-from qg.judge import Judge
-from qg.pairs import PairMaker
-from qg.records import Hypothesis, Passage, Question
-from qg.request import Request, search_options
+from qg.quiz.options import add_options
+from qg.quiz.pipeline import Explain, make_quiz
+from qg.quiz.request import Request, search_options
+from qg.reading.layouts import passage_of
+from qg.records import Hypothesis, Passage, Question, Task, located
+from qg.roles.judge import Judge
+from qg.roles.writer import Writer
 from qg.tokenizers.spelling import LOST
-from qg.writer import Writer
 
 PASSAGES_AT_ONCE = 256
 
@@ -36,7 +36,7 @@ class Generator:
         self.writer = Writer(model, precision, device)
         self._judge, self._precision, self._device = judge, precision, device
         if template is not None:
-            require(isinstance(template, str), f"template must be text, not {template!r:.50}")
+            require(isinstance(template, str), f"`template` must be text, not {template!r:.50}")
             self.writer.use_template(template)
 
     @functools.cached_property
@@ -62,7 +62,7 @@ class Generator:
         self,
         texts: Text | Iterable[Text],
         questions: int = 5,
-        task: str | None = None,
+        task: Task | str | None = None,
         total: int | None = None,
         choices: int | None = None,
         min_confidence: float = defaults.MIN_CONFIDENCE,
@@ -75,7 +75,9 @@ class Generator:
         it, and `choices` gives each question that many options where the document has them. `decoding` changes the
         task's own search options.
         """
-        request = self.settle(Request(questions, task, total, choices, min_confidence, language, decoding))
+        request = self.settle(
+            Request(questions, cast(Task | None, task), total, choices, min_confidence, language, decoding)
+        )
         passages = []
         for number, text in enumerate(_listed(texts), 1):
             try:
@@ -88,9 +90,13 @@ class Generator:
     def settle(self, request: Request) -> Request:
         """The request with its task filled in, if this model can do it."""
         task = request.task or self.writer.default_task
-        require(task != "post-train", f"{self.writer.name} is only post-trained: fine-tune it with --task answer-aware")
-        if task != "pairs":
+        require(
+            task != Task.POST_TRAIN, f"{self.writer.name} is only post-trained: fine-tune it with `task=answer-aware`"
+        )
+        if task != Task.PAIRS:
             self.writer.prompter(task)
+        writes = self.writer.prompts.keys() & {Task.ANSWER_AWARE, Task.QUESTIONS}
+        require(writes, f"{self.writer.name} was not trained to write questions")
         return replace(request, task=task)
 
     def check(self, passage: Passage, request: Request) -> Passage:
@@ -98,61 +104,53 @@ class Generator:
         text = passage.context
         require(text.strip(), "the text is empty", PassageError)
         self.writer.check_language(text, request.language)
-        if request.task == "pairs":
+        if request.task == Task.PAIRS:
             self.judge.check_language(text, request.language)
             self._check_has_words(text)
-        if request.task != "answer-aware":
+        if request.task != Task.ANSWER_AWARE:
             return passage
         answered = passage.questions and all(q.answer or q.unanswerable for q in passage.questions)
-        require(answered, "--task answer-aware needs answers, and one is missing: try --task pairs", PassageError)
+        require(answered, "`task=answer-aware` needs answers, and one is missing: try `task=pairs`", PassageError)
         given = [located(q, text, guess=False) for q in passage.questions if q.answer]
         for question in given:
-            fits = self.writer.prompter("answer-aware").fits(text, question.span)
+            fits = self.writer.prompter(Task.ANSWER_AWARE).fits(text, question.span)
             require(fits, f"the answer {question.answer!s:.30}... is too long for the model's window", PassageError)
         return replace(passage, questions=given)
 
     def _check_has_words(self, text: str) -> None:
         """A gene's letters or a base64 picture are passed over inside a text, but may be all that there is."""
         longest = max(re.finditer(r"[!-~]{200,}", text), key=lambda run: len(run[0]), default=None)
-        if longest and 2 * len(longest[0]) > len(text) and "answer-aware" in self.writer.tasks:
+        if longest and 2 * len(longest[0]) > len(text) and Task.ANSWER_AWARE in self.writer.prompts:
             require(
-                self.writer.prompter("answer-aware").fits(text, longest.span()),
+                self.writer.prompter(Task.ANSWER_AWARE).fits(text, longest.span()),
                 f"it is mostly one word of {len(longest[0]):,} characters, which is too long for the model's window",
                 PassageError,
             )
 
-    def fulfil(self, request: Request, passages: list[Passage]) -> list[Passage]:
+    def fulfil(self, request: Request, passages: list[Passage], explain: Explain | None = None) -> list[Passage]:
         """The work itself, for a settled request and checked passages."""
-        if request.total:
-            maker = PairMaker(self.writer, self.judge, request.decoding, request.min_confidence)
-            results = maker.make([passages], request.total)
-        else:
-            results = []
-            for at in range(0, len(passages), PASSAGES_AT_ONCE):
-                results += self._each(passages[at : at + PASSAGES_AT_ONCE], request)
-        if request.choices:
-            return ChoiceMaker(results, self.judge, lambda: self._sorter).add(request.choices)
-        return results
+        if request.task == Task.PAIRS:
+            size = len(passages) + 1 if request.per_document else PASSAGES_AT_ONCE
+            parts = (passages[at : at + size] for at in range(0, len(passages), size))
+            roles = self.writer, self.judge, lambda: self._sorter
+            return [result for part in parts for result in make_quiz(part, request, *roles, explain)]
+        results = []
+        for at in range(0, len(passages), PASSAGES_AT_ONCE):
+            results += self._unchecked(passages[at : at + PASSAGES_AT_ONCE], request)
+        return add_options(results, request.choices, self.judge, lambda: self._sorter) if request.choices else results
 
-    def _each(self, passages: Sequence[Passage], request: Request) -> list[Passage]:
-        task, count, least, decoding = request.task, request.questions, request.min_confidence, request.decoding
-        if task == "pairs":
-            return PairMaker(self.writer, self.judge, decoding, least).make([[passage] for passage in passages], count)
-        if task == "questions":
-            written = self.writer.questions_about([passage.context for passage in passages], count, decoding)
+    def _unchecked(self, passages: Sequence[Passage], request: Request) -> list[Passage]:
+        """The papers' two tasks: what the model writes, with no judge."""
+        if request.task == Task.QUESTIONS:
+            written = self.writer.questions_about([p.context for p in passages], request.questions, request.decoding)
         else:
-            texts = iter(
-                self.writer.questions_for([(p.context, q.span) for p in passages for q in p.questions], decoding)
-            )
+            answers = [(p.context, q.span) for p in passages for q in p.questions]
+            texts = iter(self.writer.questions_for(answers, request.decoding))
             written = [
                 [Question(next(texts), q.answer, q.answer_start, id=q.id) for q in p.questions] for p in passages
             ]
         return [
-            replace(
-                passage,
-                judge="",
-                questions=[_without_lost(q) for q in own],
-            )
+            replace(passage, judge="", questions=[_without_lost(question) for question in own])
             for passage, own in zip(passages, written, strict=True)
         ]
 

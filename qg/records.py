@@ -1,7 +1,26 @@
 """The values that pass between qg's parts and reach its users."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import Any
+
+from qg.errors import PassageError, require
+from qg.files import fingerprint
+from qg.text import occurrences
+
+
+class Task(StrEnum):
+    PAIRS = "pairs"  # questions with checked answers. A model is trained for it on the next three
+    QUESTIONS = "questions"  # from a passage to questions, as in the Slovak paper
+    ANSWER_AWARE = "answer-aware"  # from an answer in a passage to its question, as in the Korean paper
+    ANSWERS = "answers"  # from a sentence to the spans worth asking for
+    POST_TRAIN = "post-train"  # from a damaged question to the whole one
+    SPAN_QA = "span-qa"  # from a question to its answer's place: the judge's
+
+
+GENERATION_TASKS = (Task.PAIRS, Task.QUESTIONS, Task.ANSWER_AWARE)
+TRAINING_TASKS = (*GENERATION_TASKS, Task.POST_TRAIN, Task.SPAN_QA)
 
 
 @dataclass(frozen=True)
@@ -84,3 +103,27 @@ class Answer:
     def text_if_any(self) -> str:
         """The answer as SQuAD 2.0 wants it: empty where "no answer" is the likelier."""
         return self.text if self.confidence >= self.no_answer else ""
+
+
+def shuffled_choices(question: str, answer: str, wrong: Sequence[str]) -> tuple[str, ...]:
+    """The options in an order that gives nothing away, and is the same each time."""
+    return tuple(sorted({answer, *wrong}, key=lambda option: fingerprint([question, option])))
+
+
+def located(question: Question, context: str, guess: bool = True) -> Question:
+    """The question with its answer at a true offset: the given one, else the nearest or the first occurrence.
+
+    Without `guess`, a wrong offset is mended only if the answer occurs just once.
+    """
+    answer, start = question.answer, question.answer_start
+    if answer is None or (start is not None and start >= 0 and context.startswith(answer, start)):
+        return question
+    if not (places := occurrences(context, answer)):
+        raise PassageError(f"the answer {answer[:60]!r} is not in its context")
+    require(
+        guess or start is None or len(places) == 1,
+        f"the answer {answer[:60]!r} is not at offset {start}, but at {places[:5]}",
+        PassageError,
+    )
+    start = min(places, key=lambda place: abs(place - (question.answer_start or 0)))
+    return replace(question, answer=context[start : start + len(answer)], answer_start=start)

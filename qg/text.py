@@ -4,8 +4,11 @@ import functools
 import itertools
 import re
 import unicodedata
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
 
 Span = tuple[int, int]
+Item = TypeVar("Item")
 
 # Unicode's White_Space. Python's \s adds U+001C to U+001F, which the reference tokenizers treat as text.
 WHITESPACE = "\t\n\x0b\x0c\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
@@ -112,9 +115,14 @@ def neighbourhood(text: str, span: Span, size: int) -> Span:
     """
     first, last = max(0, span[0] - size - 1), span[1] + size + 1  # one more than can be kept, so a cut sentence is not
     near = [(first + start, first + end) for start, end in sentences(text[first:last])]
-    starts = [0] * (span[0] <= size) + [start for start, _ in near[first > 0 :] if start <= span[0]]
-    ends = [end for _, end in near[: -1 if last < len(text) else None] if end >= span[1]]
-    ends += [len(text)] * (len(text) - span[1] <= size)
+    after_cut = near[1:] if first > 0 else near
+    before_cut = near[:-1] if last < len(text) else near
+    starts = [start for start, _ in after_cut if start <= span[0]]
+    ends = [end for _, end in before_cut if end >= span[1]]
+    if span[0] <= size:
+        starts.insert(0, 0)
+    if len(text) - span[1] <= size:
+        ends.append(len(text))
     most = size + span[1] - span[0]
     if starts and ends and ends[0] - starts[-1] <= most:
         start = next(start for start in starts if ends[0] - start <= most)
@@ -148,3 +156,14 @@ def spread(count: int, chosen: int) -> list[int]:
     if chosen >= count:
         return list(range(count))
     return [round(i * (count - 1) / (chosen - 1)) for i in range(chosen)] if chosen > 1 else [0]
+
+
+def shifted(span: Span, by: int) -> Span:
+    return span[0] + by, span[1] + by
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Any, list[Item]]:
+    groups: dict[Any, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save_file
 
 from qg.checkpoints.card import Card
 from qg.checkpoints.checkpoint import load
-from qg.data.public import public_tasks
+from qg.checkpoints.public import public_prompts
 from qg.errors import UserError
 from qg.models.bert import Bert
 from qg.models.seq2seq import Seq2Seq
@@ -176,4 +176,4 @@ def test_a_card_of_format_1_opens_and_a_later_one_is_refused(tmp_path):
     ],
 )
 def test_public_checkpoints_get_their_templates(name, config, task, template):
-    assert public_tasks(name, config)[1][task].template == template
+    assert public_prompts(name, config)[1][task].template == template

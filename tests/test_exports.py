@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qg.data.inputs import Input, read_all
-from qg.data.layouts import shuffled_choices
 from qg.export.formats import write_file
 from qg.export.quizzes import one_line
-from qg.records import Passage, Question
+from qg.reading.inputs import Input, read_all
+from qg.records import Passage, Question, shuffled_choices
 from tests.conftest import TEXT, read_lines, write_lines
 from tests.oracles.texts import AWKWARD
 

@@ -12,11 +12,11 @@ import qg
 from qg import Passage, Question
 from qg.cli.common import run
 from qg.cli.main import dispatch
-from qg.corpus_run import CorpusRun
-from qg.data.inputs import open_inputs
-from qg.export.journal import Progress
-from qg.ranks import Ranks
-from qg.request import Request
+from qg.hardware.ranks import Ranks
+from qg.jobs.corpus import CorpusRun
+from qg.jobs.journal import Done
+from qg.quiz.request import Request
+from qg.reading.inputs import open_inputs
 from tests.conftest import FLAN, TEXT, finish, process, read_lines, write_lines
 
 
@@ -211,16 +211,18 @@ def test_an_endless_word_costs_at_most_its_own_passage(more, cli, tmp_path):
 @pytest.mark.parametrize("whole", [False, True])
 def test_a_passage_that_the_work_fails_on_is_named_and_the_rest_written(whole, tiny, corpus):
     class Failing(qg.Generator):
-        def fulfil(self, request, passages):
+        def fulfil(self, request, passages, explain):
             return [passage for passage in passages if 1 / (passage.id != "p3")]
 
     said, request = [], Request(task="pairs", total=4 if whole else None)
     with open_inputs([corpus(12)]) as inputs:
         generator = Failing(tiny("t5"), judge=tiny("bert"))
         run = CorpusRun(inputs, lambda: generator, request, Ranks(generator.writer.device), said.append)
-        written = [passage.id for passages in run.rounds(Progress()) for passage in passages]
+        written = [passage.id for passages in run.rounds(Done()) for passage in passages]
     assert written == [f"p{n}" for n in range(12) if n != 3] and run.progress.bad_records == 1
-    assert "corpus.jsonl, line 4: qg failed on it (ZeroDivisionError" in said[0]
+    assert "corpus.jsonl, line 4: qg failed on it (ZeroDivisionError" in "".join(
+        error for outcome in said for error in outcome.errors
+    )
 
 
 def test_one_passage_record_or_pair_stands_for_a_list_of_one(tiny):
@@ -294,3 +296,14 @@ def test_csv_on_standard_output_keeps_its_line_ends_where_the_system_would_chang
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), newline="\r\n"))  # as on Windows
     assert run(dispatch, ["generate", str(quiz), "--convert", "--format=csv"]) == 0
     assert written.getvalue().count(b"\r") == written.getvalue().count(b"\r\n") == 2
+
+
+def test_the_library_names_arguments_and_the_command_line_flags(cli, tiny):
+    with pytest.raises(qg.UserError, match=r"^`min_confidence` must be from 0 to 1$"):
+        qg.Generator(tiny("t5")).generate(TEXT, min_confidence=2)
+    assert cli("generate", "--min-confidence=2").mistake == "error: --min-confidence must be from 0 to 1\n"
+    neither = ["--task=post-train", "--no-infilling", "--no-spacing"]
+    assert (
+        "--no-infilling with --no-spacing leaves nothing to learn: --post-train-epochs 0"
+        in cli("train", *neither).mistake
+    )

@@ -1,4 +1,5 @@
 import pytest
+import torch
 import transformers as hf
 
 import qg
@@ -27,7 +28,20 @@ def test_an_answer_at_the_end_of_a_long_context_is_found():
     context = "The weather was mild and nothing happened. " * 150 + TEXT
     (answer,) = qg.Judge(SECOND_JUDGE).answer([("Where was Marie Curie born?", context)])
     assert answer.text == "Warsaw" == context[answer.start :][:6]
-    assert answer.confidence <= answer.confidence_sum <= 2
+
+
+def test_the_two_confidences_are_the_product_and_the_sum_of_the_models_probabilities():
+    question, tokenizer = "Who did Curie work with?", hf.AutoTokenizer.from_pretrained(SECOND_JUDGE)
+    (answer,) = qg.Judge(SECOND_JUDGE, "fp32").answer([(question, TEXT)])
+    inputs = tokenizer(question, TEXT, return_tensors="pt")
+    output = hf.AutoModelForQuestionAnswering.from_pretrained(SECOND_JUDGE)(inputs.input_ids)
+    hidden = torch.tensor([False] + [part != 1 for part in inputs.sequence_ids()[1:]])
+    start, end = (
+        logits[0].masked_fill(hidden, -torch.inf).softmax(0)[inputs.char_to_token(character, sequence_index=1)].item()
+        for logits, character in ((output.start_logits, answer.start), (output.end_logits, answer.span[1] - 1))
+    )
+    assert abs(start - end) > 0.01  # or a mix-up of the two would not show
+    assert (answer.confidence, answer.confidence_sum) == pytest.approx((start * end, start + end), abs=1e-4)
 
 
 def test_odd_input(tiny):
@@ -41,5 +55,5 @@ def test_odd_input(tiny):
 
 
 def test_an_encoder_without_a_span_head_is_no_judge():
-    with pytest.raises(qg.UserError, match="--task span-qa"):
+    with pytest.raises(qg.UserError, match="task=span-qa"):
         qg.Judge("google-bert/bert-base-multilingual-cased")

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qg.errors import UserError
-from qg.metrics.comparison import word_metric
-from qg.metrics.matching import match
-from qg.metrics.placing import QuestionFile
-from qg.metrics.tokens import Tokens
+from qg.evaluation.comparison import word_metric
+from qg.evaluation.matching import match
+from qg.evaluation.metrics.tokens import Tokens
+from qg.evaluation.placing import QuestionFile
 from qg.records import Passage, Question
 from tests.conftest import write_lines
 

@@ -14,13 +14,13 @@ from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from qg.errors import UserError
-from qg.metrics import judged
-from qg.metrics.comparison import word_metric
-from qg.metrics.porter import stem
-from qg.metrics.ratings import krippendorff_alpha
-from qg.metrics.scores import Scores, interval, paired_p_value
-from qg.metrics.spans import answer_match
-from qg.metrics.tokens import Tokens
+from qg.evaluation.comparison import word_metric
+from qg.evaluation.metrics import judged
+from qg.evaluation.metrics.porter import stem
+from qg.evaluation.metrics.scores import Scores, interval, paired_p_value
+from qg.evaluation.metrics.spans import answer_match
+from qg.evaluation.metrics.tokens import Tokens
+from qg.evaluation.ratings import krippendorff_alpha
 from qg.records import Answer
 from qg.text import words
 from tests.conftest import ROOT, paragraphs
@@ -109,7 +109,7 @@ def test_the_stemmer_equals_nltks():
 def test_bertscore_equals_bert_score(model, file, layer):
     import bert_score
 
-    from qg.metrics.bertscore import bertscore, load_encoder
+    from qg.evaluation.metrics.bertscore import bertscore, load_encoder
 
     predictions, references = (part[:20] for part in questions(file))
     ours = bertscore(predictions, references, load_encoder(None, None, "squad" in file, "cpu"))

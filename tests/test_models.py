@@ -1,3 +1,5 @@
+import platform
+
 import pytest
 import torch
 import transformers as hf
@@ -5,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qg.checkpoints.checkpoint import load
+from qg.hardware import linear
+from qg.hardware.attention import FEW_TOKENS
 from qg.models.bert import Bert
 from qg.models.seq2seq import Decoding, Seq2Seq
 from qg.nn import fast
-from qg.nn.attention import FEW_TOKENS, Attention
+from qg.nn.attention import Attention
 from qg.nn.largest import largest
 from qg.nn.layers import dropout
 from qg.nn.rows import Rows
@@ -110,14 +114,9 @@ def test_cached_steps_equal_the_whole_pass_as_beams_reorder_and_passages_leave(k
         ]
 
 
-@pytest.mark.parametrize(
-    ("precision", "kernels", "distance"),
-    [("fp32", True, 1e-4), ("fp32", False, 1e-4), ("auto", True, 0.05), ("bf16", True, 0.05), ("int8", True, 0.25)],
-)
+@pytest.mark.parametrize(("precision", "distance"), [("fp32", 1e-4), ("auto", 0.05), ("bf16", 0.05), ("int8", 0.25)])
 @torch.no_grad()
-def test_each_precision_stays_near_fp32(precision, kernels, distance, monkeypatch):
-    if not kernels:
-        monkeypatch.setattr(fast, "_packs", lambda _: False)
+def test_each_precision_stays_near_fp32(precision, distance):
     checkpoint = load(FLAN, Seq2Seq)
     inputs = encoded(checkpoint, [f"Ask a question: {TEXT}"]), encoded(checkpoint, TARGETS[1:2])
     exact = checkpoint.model(*inputs).softmax(1)
@@ -134,6 +133,15 @@ def test_a_few_tokens_get_nearly_the_logits_that_they_get_among_many(precision):
     assert len(targets[0]) <= FEW_TOKENS < 4 * len(targets[0])
     few, many = (checkpoint.model(sources * n, targets * n).float().softmax(1) for n in (1, 4))
     assert (few - many[: len(few)]).abs().max() < 0.1
+
+
+@pytest.mark.parametrize("stand_in", [linear.CastLinear, linear.PackedLinear, linear.HalfLinear])
+def test_each_stand_in_for_a_linear_layer_computes_the_same(stand_in):
+    if stand_in is not linear.CastLinear and platform.machine() != "x86_64":
+        pytest.skip("its kernel is for x86 processors")
+    torch.manual_seed(0)
+    x, weight, bias = torch.randn(5, 48), torch.randn(32, 48), torch.randn(32)
+    torch.testing.assert_close(stand_in(weight, bias)(x), x @ weight.T + bias, atol=0.02, rtol=0)
 
 
 @given(st.integers(1, 3), st.integers(1, 700), st.integers(1, 40))

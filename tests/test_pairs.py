@@ -1,16 +1,21 @@
 import itertools
+import re
 
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qg
 from qg import defaults
-from qg.data.faults import asks_for_another_kind, fault, gives_away, guesses_who, same_answer, same_wording
-from qg.data.figures import comparable, figure_kind
-from qg.data.inputs import Input, read_all
-from qg.data.spotting import spots
-from qg.repeats import Kept
+from qg.quiz import wording
+from qg.quiz.figures import comparable, figure_kind
+from qg.quiz.likeness import gives_away, same_answer, same_wording
+from qg.quiz.mentions import mentions
+from qg.quiz.repeats import Kept
+from qg.quiz.request import Request
+from qg.quiz.wording import asks_for_another_kind, guesses_who
+from qg.reading.inputs import Input, read_all
 from qg.text import overlap
 from tests.conftest import FLAN, TEXT
 
@@ -53,14 +58,47 @@ def test_a_thin_text_is_not_padded_and_the_user_is_told(cli, tmp_path):
     assert any("Ľubomír Šťastný" in q["question"] and q["answer"] == "Žilina" for q in questions)
 
 
-def test_a_total_is_spread_over_the_document_with_work_in_proportion(generator, monkeypatch):
-    written, search = [], generator.writer.search
-    monkeypatch.setattr(
-        generator.writer, "search", lambda sources, *rest: written.extend(sources) or search(sources, *rest)
-    )
-    passages = generator.generate([text for text in SAMPLE[:9] for _ in range(30)], total=3)
+def explained(generator, texts, **wanted):
+    """The results, and every candidate that was tried."""
+    tried, request = [], generator.settle(Request(**wanted))
+    return generator.fulfil(request, [qg.Passage(text) for text in texts], lambda _, own: tried.extend(own)), tried
+
+
+def fault(question, context):
+    return next((name for name, fails in wording.IN_ENGLISH.items() if fails(question, context)), None)
+
+
+def test_a_total_is_spread_over_the_document_with_work_in_proportion(generator):
+    passages, tried = explained(generator, [text for text in SAMPLE[:9] for _ in range(30)], total=3)
     assert [sum(len(p.questions) for p in passages[at : at + 90]) for at in (0, 90, 180)] == [1, 1, 1]
-    assert len(written) <= 2 * 24  # a try may also need answers picked
+    assert 3 <= len(tried) <= 24
+
+
+def test_explaining_changes_nothing_and_accounts_for_every_candidate(cli, tmp_path):
+    (tmp_path / "a.txt").write_text(TEXT)
+    command = ["generate", tmp_path / "a.txt", "--model=qg-small", "--questions=2", "--format=jsonl"]
+    outcome = cli(*command, "--explain")
+    assert outcome.ok() == cli(*command).ok()
+    stories = re.split(r"\n  (?=chosen)", outcome.err.strip())[1:]
+    kept = [re.search("asked: (.*)", story)[1] for story in stories if story.endswith("kept")]
+    assert sorted(kept) == sorted(question["question"] for question in outcome.lines[0]["questions"])
+    assert len(stories) == len(kept) + outcome.err.count("dropped: ") > len(kept)
+    assert "--explain works with --task pairs only" in cli(*command, "--explain", "--task=questions").mistake
+
+
+def test_one_callback_hears_the_progress_and_may_cancel(generator):
+    heard, threads = [], torch.get_num_threads()
+    with qg.watching(heard.append):
+        (passage,) = generator.generate(TEXT, questions=2)
+    assert {"writing", "judging"} < {progress.stage for progress in heard}
+    assert [progress for progress in heard if progress.stage == "pairs"][-1][1:3] == (2, 2)
+
+    def stop(_):
+        raise qg.Cancelled
+
+    with pytest.raises(qg.Cancelled), qg.watching(stop):
+        generator.generate(TEXT, questions=2)
+    assert torch.get_num_threads() == threads and generator.generate(TEXT, questions=2) == [passage]
 
 
 def test_a_model_that_takes_no_answers_gives_pairs_too():
@@ -69,10 +107,9 @@ def test_a_model_that_takes_no_answers_gives_pairs_too():
     assert questions and all(TEXT[q.answer_start :].startswith(q.answer) for q in questions)
 
 
-def test_the_model_picks_answers_of_its_own(generator, monkeypatch):
-    monkeypatch.setattr("qg.pairs.spots", lambda *_: [])
-    (passage,) = generator.generate("Marie Curie studied physics at the Sorbonne.", questions=1)
-    assert passage.questions
+def test_the_model_picks_answers_of_its_own(generator):
+    _, tried = explained(generator, ["Marie Curie studied physics at the Sorbonne."], questions=1)
+    assert [one.history[0].split(":")[0] for one in tried if not one.dropped] == ["chosen by a model"]
 
 
 def test_a_model_that_picks_no_answers_gives_pairs_too(flan):
@@ -134,15 +171,15 @@ def test_wrong_options_are_of_the_answers_kind(generator):
     ],
 )
 def test_faults(question, reason):
-    found = fault(question, TEXT, english=True)
+    found = fault(question, TEXT)
     assert found is None if reason is None else reason in found
 
 
 def test_this_may_point_at_a_defined_term():
     question = "Who may end this agreement in writing?"
-    assert fault(question, "Either party may end this Agreement in writing.", english=True) is None
-    assert "pronoun" in fault(question, "They agreed. Either party may end this agreement in writing.", english=True)
-    assert "pronoun" in fault(question, "Either party may end his Agreement in writing.", english=True)
+    assert fault(question, "Either party may end this Agreement in writing.") is None
+    assert "pronoun" in fault(question, "They agreed. Either party may end this agreement in writing.")
+    assert "pronoun" in fault(question, "Either party may end his Agreement in writing.")
 
 
 @pytest.mark.parametrize("sentence", ["Then he greased it with wax.", "Wax greased his lock.", "Wax served him well."])
@@ -170,7 +207,7 @@ def test_repeats():
 
 def test_spots():
     text = "On 3 May 1921 the Bank of England lent $4 million to Ada Byron for a steam engine."
-    found = {text[slice(*span)]: kind for span, kind in spots(text, (0, len(text)))}
+    found = {text[slice(*span)]: kind for span, kind in mentions(text, (0, len(text)))}
     assert found == {
         "3 May 1921": "date",
         "Bank of England": "name",
@@ -279,4 +316,4 @@ def test_a_label_is_part_of_an_answer_and_of_a_question():
 )
 def test_an_author_need_not_be_the_passages(question, about_the_passage):
     text = "Mary Shelley wrote Frankenstein and lived in Geneva, where the speaker weighed two pounds."
-    assert fault(question, text, english=True) == ("speaks of the passage" if about_the_passage else None)
+    assert fault(question, text) == ("it speaks of the passage" if about_the_passage else None)

@@ -1,6 +1,7 @@
 """The project's own rules: what may import what, and that the docs are true."""
 
 import ast
+import graphlib
 import os
 import re
 import subprocess
@@ -11,12 +12,12 @@ import pytest
 from tests.conftest import ROOT
 
 # Imports point down this list only. Names on one line may not import each other.
-LAYERS = [
-    "__main__", "cli", "identity", "corpus_run", "export", "training", "trace", "generator", "pairs choices",
-    "writer judge selection request", "repeats", "metrics", "checkpoints",
-    "data", "search", "tokenizers", "models", "nn ranks",
-    "runtime language", "records text files defaults", "errors",
+ABOVE = ["__main__", "cli", "jobs trace", "export", "generator", "quiz", "reading"]
+ENGINE = [
+    "training", "evaluation", "roles", "checkpoints", "search", "tokenizers", "models", "nn", "hardware language",
+    "records", "text files defaults", "errors",
 ]  # fmt: skip
+LAYERS = ABOVE + ENGINE
 RUNTIME = {"torch", "sentencepiece", "safetensors", "numpy", "tqdm"}
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -37,6 +38,25 @@ def test_imports_point_down_and_use_the_five_packages_only():
             assert top == "qg" or top in RUNTIME | sys.stdlib_module_names, path
             if top == "qg":
                 assert own == "cli" if not rest else rest[0] == own or depth[rest[0]] > depth[own], (path, rest)
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    paths = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in (ROOT / "qg").rglob("*.py")}
+    graph = {
+        name: {module for full in imports(path) for module in (full, full.rpartition(".")[0]) if module in paths}
+        for name, path in paths.items()
+    }
+    graphlib.TopologicalSorter(graph).prepare()  # raises on a cycle
+    assert len(list((ROOT / "qg").glob("*.py"))) <= 8
+
+
+def test_only_the_command_line_speaks_of_flags_or_draws_bars():
+    for path in set((ROOT / "qg").rglob("*.py")) - set((ROOT / "qg/cli").iterdir()):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+        texts = [str(node.value) for node in nodes if isinstance(node, ast.Constant) and id(node) not in docstrings]
+        assert not any(re.search(r"(^| )--[a-z]{2}", text) for text in texts), path
+        assert not any(name.startswith("tqdm") for name in imports(path)), path
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -66,8 +86,9 @@ def run_python(*arguments, **options):
 
 
 @pytest.mark.parametrize("program", sorted((ROOT / "docs/lessons").glob("*.py")), ids=lambda path: path.stem)
-def test_each_lesson_runs(program, tmp_path):
-    assert len(run_python(program, cwd=tmp_path).splitlines()) > 3
+def test_what_each_lesson_asserts_holds(program, tmp_path):
+    run_python(program, cwd=tmp_path)
+    assert any(isinstance(node, ast.Assert) for node in ast.walk(ast.parse(program.read_text())))
     assert f"({program.name})" in program.with_suffix(".md").read_text()
 
 

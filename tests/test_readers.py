@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qg.data import documents, inputs
-from qg.data.inputs import open_inputs, read_all
 from qg.errors import UserError
+from qg.reading import documents, inputs
+from qg.reading.inputs import open_inputs, read_all
 from tests.conftest import TEXT
 
 SECOND = 'Ľubomír said; "yes, please" & left for Žilina.'

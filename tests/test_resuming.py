@@ -4,6 +4,7 @@ tests/stored/format-1 was written by commit c0473ae, with the commands that stan
 """
 
 import csv
+import io
 import json
 import os
 import shutil
@@ -13,8 +14,9 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from qg import corpus_run, defaults
+from qg import defaults
 from qg.checkpoints.checkpoint import load
+from qg.jobs import corpus
 from tests.conftest import ROOT, change_weights, read_lines
 
 GENERATE = "generate corpus.jsonl --model=base --task=questions --beams=2 --max-length=6 --questions=1 --precision=fp32"
@@ -35,15 +37,16 @@ def stored(tmp_path, monkeypatch):
 def interrupted(cli, monkeypatch):
     """Run a command, with Ctrl-C at its first message: that of a bad record in the second chunk."""
 
-    def interrupt(_):
-        raise KeyboardInterrupt
+    class Interrupted(io.StringIO):
+        def write(self, _):
+            raise KeyboardInterrupt
 
     def run(*command):
         lines = Path("corpus.jsonl").read_text().splitlines()
         lines[5], lines[40] = lines[40], lines[5]
         Path("corpus.jsonl").write_text("\n".join(lines))
         with monkeypatch.context() as patch:
-            patch.setattr("tqdm.tqdm.write", lambda message, **_: interrupt(message))
+            patch.setattr("sys.stderr", Interrupted())
             assert cli(*command).status == 130
         return read_lines(Path("out.jsonl"))
 
@@ -54,7 +57,7 @@ def interrupted(cli, monkeypatch):
 def test_a_run_resumes_with_chunks_of_another_size_as_on_another_device(chunk, interrupted, cli, monkeypatch):
     command = [*GENERATE.split(), "--output=out.jsonl"]
     begun = interrupted(*command)
-    monkeypatch.setitem(corpus_run.CHUNK_PASSAGES, "questions", chunk)
+    monkeypatch.setitem(corpus.CHUNK_PASSAGES, "questions", chunk)
     assert cli(*command).status == 2
     written = read_lines(Path("out.jsonl"))
     assert written[:32] == begun and [line["id"] for line in written] == [str(n) for n in range(1, 131) if n != 41]

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import qg
 from qg.checkpoints.checkpoint import load
+from qg.hardware.workers import map_batches
 from qg.models.seq2seq import Decoding, Seq2Seq
-from qg.runtime import map_batches
 from qg.search.beam import beam_search
 from qg.search.options import SearchOptions, SpecialTokens
 from qg.search.sample import draw
@@ -139,7 +139,9 @@ def test_batches_keep_order_and_shrink_when_memory_runs_out(lengths, fits, threa
 
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
-    assert map_batches(double, lengths, int, torch.device("cpu"), 8, 2000) == [2 * length for length in lengths]
+    assert map_batches(double, lengths, int, torch.device("cpu"), 8, 2000, "doubling") == [
+        2 * length for length in lengths
+    ]
     assert torch.get_num_threads() == threads
     torch.set_num_threads(before)
 

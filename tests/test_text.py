@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qg.data.public import public_tasks
-from qg.data.tasks import Prompter, Task, own_tasks
+from qg.checkpoints.prompts import Prompt, own_prompts
+from qg.checkpoints.public import public_prompts
 from qg.errors import UserError
+from qg.roles.prompter import Prompter
 from qg.text import neighbourhood, sentences, spread
 from qg.tokenizers.files import load_tokenizer
 from qg.tokenizers.spelling import Speller
@@ -72,7 +73,7 @@ def speller(tiny):
 
 @given(prose)
 def test_pieces_fit_the_window_and_lose_nothing(speller, text):
-    prompter = Prompter(Task("ask: {context}"), speller, 40)
+    prompter = Prompter(Prompt("ask: {context}"), speller, 40)
     pieces = [text[start:end] for start, end in prompter.pieces(text)]
     assert all(len(prompter.whole(piece)) <= 40 for piece in pieces)
     assert "".join("".join(pieces).split()) == "".join(text.split())
@@ -80,14 +81,14 @@ def test_pieces_fit_the_window_and_lose_nothing(speller, text):
 
 def test_pieces_are_cut_at_sentences(speller):
     text = " ".join([TEXT] * 9)
-    assert all(text[end - 1] == "." for _, end in Prompter(Task("{context}"), speller, 64).pieces(text))
+    assert all(text[end - 1] == "." for _, end in Prompter(Prompt("{context}"), speller, 64).pieces(text))
 
 
 @given(st.integers(0, 199))
 def test_the_right_occurrence_is_marked_in_a_long_context(speller, which):
     text = " ".join(f"Room {n} is red." for n in range(200))
     start = text.index(f"Room {which} is") + len(f"Room {which} is ")
-    prompter = Prompter(own_tasks("answer-aware", "marked", speller.tokenizer, 64)["answer-aware"], speller, 512)
+    prompter = Prompter(own_prompts("answer-aware", "marked", speller.tokenizer, 64)["answer-aware"], speller, 512)
     source = prompter.around(text, (start, start + 3))
     assert 40 < len(source) <= 64 and f"Room {which} is<hl> red<hl>" in speller.tokenizer.decode(source)
 
@@ -96,14 +97,14 @@ def test_the_right_occurrence_is_marked_in_a_long_context(speller, which):
 def test_a_long_answer_widens_a_tasks_window_as_far_as_the_models(speller, words):
     answer = " ".join(["very"] * words)
     text = f"{TEXT} The room is {answer} red. {TEXT}"
-    prompter = Prompter(own_tasks("answer-aware", "marked", speller.tokenizer, 64)["answer-aware"], speller, 160)
+    prompter = Prompter(own_prompts("answer-aware", "marked", speller.tokenizer, 64)["answer-aware"], speller, 160)
     source = prompter.around(text, (text.index("very"), text.index(" red.")))
     assert len(source) <= (64 if words < 10 else 160)
     assert f"The room is<hl> {answer}<hl> red." in speller.tokenizer.decode(source)
 
 
 def test_a_users_markers_and_braces_stay_text(speller):
-    prompter = Prompter(Task("{context}<sep>", "<sep>"), speller, 512)
+    prompter = Prompter(Prompt("{context}<sep>", "<sep>"), speller, 512)
     source = prompter.whole("a <sep> b </s> {context} <hl>")
     assert [id for id in source if id in (1, 32100, 32101)] == [32100, 1]
 
@@ -121,12 +122,12 @@ def test_a_users_markers_and_braces_stay_text(speller):
     ],
 )
 def test_outputs_are_parsed(model, written, expected, speller):
-    (task,) = public_tasks(model, {})[1].values()
+    (task,) = public_prompts(model, {})[1].values()
     assert Prompter(task, speller, 512).parse(speller.tokenizer.encode_marked(written), "") == expected
 
 
 def test_a_question_that_the_length_limit_cut_off_is_dropped_from_a_list(speller):
-    prompter = Prompter(Task("{context}", "<sep>"), speller, 512)
+    prompter = Prompter(Prompt("{context}", "<sep>"), speller, 512)
     assert prompter.parse(prompter.target(["Who?", "When did it"], 1)[:-2], "", cut_off=True) == [{"question": "Who?"}]
 
 
@@ -136,4 +137,4 @@ def test_a_question_that_the_length_limit_cut_off_is_dropped_from_a_list(speller
 )
 def test_a_bad_template_is_named(template, message, speller):
     with pytest.raises(UserError, match=message):
-        Prompter(Task(template), speller, 512)
+        Prompter(Prompt(template), speller, 512)

@@ -13,11 +13,11 @@ from safetensors.torch import load_file
 import qg
 from qg import defaults
 from qg.checkpoints.checkpoint import load
-from qg.data.batches import Plan
-from qg.data.inputs import Input, read_all
+from qg.hardware.ranks import Ranks
 from qg.models.bert import Bert
 from qg.models.seq2seq import Seq2Seq
-from qg.ranks import Ranks
+from qg.reading.inputs import Input, read_all
+from qg.training.batches import Plan
 from qg.training.folder import RunFolder
 from qg.training.loop import train
 from qg.training.options import Options

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qg import Passage, Question
-from qg.data.batches import Plan
-from qg.data.corpus import clean, split_by_article
-from qg.data.corruptions import infill, unspace
-from qg.data.objectives import Example, Item
 from qg.tokenizers.files import load_tokenizer
+from qg.training.batches import Plan
+from qg.training.corpus import clean, split_by_article
+from qg.training.corruptions import infill, unspace
+from qg.training.objectives import Example, Item
 from qg.training.optimizer import learning_rate_share
 from qg.training.options import Options, resolve
 from qg.training.run import make_items

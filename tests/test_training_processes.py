@@ -167,7 +167,7 @@ def test_a_loss_that_is_not_finite_stops_all_ranks_and_keeps_the_last_good_state
 
 THREADS_AFTER_A_RUN = """
 import pathlib, torch
-from qg import ranks
+from qg.hardware import ranks
 def gloo_threads():
     return [name for name in pathlib.Path("/proc/self/task").glob("*/comm") if "pt_gloo" in name.read_text()]
 with ranks.join("cpu") as together:

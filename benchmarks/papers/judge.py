@@ -30,8 +30,8 @@ def trained(size: float) -> Path:
 
 def scores(model: Path, test: Path) -> dict[str, float]:
     import qg
-    from qg.data.inputs import Input, read_all
-    from qg.metrics.spans import span_scores
+    from qg.evaluation.metrics.spans import span_scores
+    from qg.reading.inputs import Input, read_all
 
     asked = [(q, passage.context) for passage in read_all([Input(test, test.name)]) for q in passage.questions]
     answers = qg.Judge(model).answer((q.question, context) for q, context in asked)

@@ -10,10 +10,17 @@ MODELS = {
     "WordPiece": ("distilbert/distilbert-base-cased-distilled-squad", "distilbert"),
 }
 
+decoded, pieces = {}, {}
 for kind, (name, family) in MODELS.items():
     tokenizer = load_tokenizer(model_folder(name), family)
     encoding = tokenizer.encode_with_offsets(TEXT)
+    pieces[kind] = [TEXT[start:end] for start, end in encoding.spans]
+    decoded[kind] = tokenizer.decode(encoding.ids, unknown="▯")
     print(f"{kind}, {len(tokenizer):,} tokens")
     print("  ids:    ", *encoding.ids)
-    print("  spans:  ", "|".join(TEXT[start:end] for start, end in encoding.spans))
-    print("  decoded:", tokenizer.decode(encoding.ids, unknown="▯"))
+    print("  spans:  ", "|".join(pieces[kind]))
+    print("  decoded:", decoded[kind])
+    assert tokenizer.controls.get("</s>") not in encoding.ids  # it is text like any other
+
+assert not set("Ľí<") & set(decoded["Unigram"])
+assert pieces["byte-level BPE"][:2] == ["Ľ", "Ľ"] and decoded["byte-level BPE"] == TEXT

@@ -30,3 +30,8 @@ distances = torch.tensor([-100, -20, -5, -2, -1, 0, 1, 2, 5, 20, 100])
 buckets = distance_buckets(distances, buckets=32, farthest=128, both_ways=True)
 for distance, bucket in zip(distances, buckets, strict=True):
     print(f"{distance:5}  bucket {bucket:2}  {t5.encoder.position_bias.weight[bucket, 0]:6.2f}")
+
+for name in ("norm_last", "centred_norm", "scaled_attention"):
+    assert [shape[name] for shape in shapes] == [False, True, True]
+assert hasattr(bart.encoder, "positions") and hasattr(bert, "positions") and not hasattr(t5.encoder, "positions")
+assert t5.decoder.blocks[0].cross and not t5.encoder.blocks[0].cross and not bert.blocks[0].cross

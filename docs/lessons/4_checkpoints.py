@@ -26,9 +26,11 @@ def probability():
     return model([source], [target]).softmax(dim=1)[range(len(target)), target].prod()
 
 
-print(f"\nP('Danke.') = {probability():.2g}")
+right = probability()
+print(f"\nP('Danke.') = {right:.2g}")
 for block in model.encoder.blocks:
     weight = block.attend.layer.query_key_value.weight
     query, key, value = weight.data.chunk(3)
     weight.data = torch.cat([key, query, value])
 print(f"P('Danke.') = {probability():.2g} with queries and keys swapped: every shape still fits")
+assert probability() < right / 10

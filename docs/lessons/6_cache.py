@@ -29,14 +29,17 @@ class Forgetful:
         return logits.unflatten(0, (1, len(self.paths), -1))[:, :, -1].contiguous()
 
 
+found = []
 with torch.inference_mode():
     cached = Decoding(writer.model, [source])
     for name, decoder in (("no cache", Forgetful()), ("cache", cached)):
         started = time.perf_counter()
         best = beam_search(decoder, OPTIONS, writer.special)[0][0]
+        found.append(best)
         print(
             f"{name:9} {time.perf_counter() - started:5.2f} s  {best.score:.4f}  {writer.tokenizer.decode(best.tokens)}"
         )
+assert found[0].tokens == found[1].tokens and abs(found[0].score - found[1].score) < 1e-4
 
 ancestors = cached.cache.ancestors[0]
 ancestors = ancestors[:, ancestors.any(dim=0)]
@@ -45,3 +48,4 @@ for row in ancestors:
     print("  " + "".join("█" if seen else "·" for seen in row))
 print(f"A copy for each beam would hold {int(ancestors.sum())} tokens; the tree needs {ancestors.shape[1]}.")
 print(f"The passage's {len(source)} tokens are held once, not {OPTIONS.beams} times.")
+assert ancestors.shape[1] < ancestors.sum() and cached.memory.entries[0].shape[1] == 1

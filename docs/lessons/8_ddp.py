@@ -3,9 +3,9 @@
 import torch
 
 from qg.checkpoints.checkpoint import load
-from qg.data.objectives import Example
 from qg.models.seq2seq import Seq2Seq
 from qg.training.losses import batch_loss, count_targets
+from qg.training.objectives import Example
 
 checkpoint = load("google/flan-t5-small", Seq2Seq)  # in evaluation mode: no dropout
 model, tokenizer = checkpoint.model, checkpoint.tokenizer
@@ -39,3 +39,4 @@ print(f"The batches have {len(short[0].target)} and {len(long[0].target)} target
 for name, loss in losses.items():
     error = (gradients[name] - gradients["one batch"]).norm() / gradients["one batch"].norm()
     print(f"{name:14} loss {loss:.4f}, gradient off by {error:.1%}")
+    assert error > 0.1 if name == "mean of means" else error < 1e-3

@@ -26,8 +26,13 @@ def show(name, example):
     print(f"{name:10} loss {loss:5.2f}  " + "|".join(map(checkpoint.tokenizer.piece, example.source)))
 
 
+mask, sources = checkpoint.tokenizer.controls["<mask>"], set()
 for epoch in range(4):  # the masks are drawn anew each time
     infilling, spacing = item.examples(random.Random(epoch))
     show("infilling", infilling)
+    sources.add(tuple(infilling.source))
+    assert mask in infilling.source and infilling.target == spacing.target
 show("spacing", spacing)
 print("target:", checkpoint.tokenizer.decode(spacing.target))
+assert len(sources) > 1 and "InwhatyeardidKingSejong" in checkpoint.tokenizer.decode(spacing.source)
+assert checkpoint.tokenizer.decode(spacing.target) == PASSAGE.questions[0].question

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import torch
 from torch import nn
@@ -10,45 +10,42 @@ from torch import nn
 from qg import defaults
 from qg.checkpoints.card import Card
 from qg.checkpoints.convert import weights_home
+from qg.checkpoints.prompts import HIGHLIGHT, SEPARATOR, mask_token
 from qg.checkpoints.tensors import WEIGHTS, TensorFile, write_tensors
-from qg.data.tasks import HIGHLIGHT, SEPARATOR, mask_token
 from qg.errors import require
 from qg.files import digest, fingerprint
 from qg.models.bert import Bert
 from qg.nn.lora import add_lora
-
-if TYPE_CHECKING:
-    from qg.checkpoints.checkpoint import Checkpoint
+from qg.records import Task
+from qg.tokenizers.tokenizer import Tokenizer
 
 ADAPTER = "adapter.safetensors"
 
 
-def adapt(checkpoint: "Checkpoint", rank: int | None) -> None:
+def adapt(model: nn.Module, tokenizer: Tokenizer, config: dict[str, Any], card: Card, rank: int | None) -> None:
     """Give the model the tokens that its card's tasks use and, with a rank, LoRA."""
-    markers = [marker for task in checkpoint.card.tasks.values() for marker in task.markers]
-    markers += [mask_token(checkpoint.tokenizer)] * ("post-train" in checkpoint.card.tasks)
-    new_tokens = [_add_token(checkpoint, marker) for marker in dict.fromkeys(markers)]
+    markers = [marker for task in card.tasks.values() for marker in task.markers]
+    if Task.POST_TRAIN in card.tasks:
+        markers.append(mask_token(tokenizer))
+    new_tokens = [_add_token(model, tokenizer, config, marker) for marker in dict.fromkeys(markers)]
     if rank:
-        add_lora(checkpoint.model, rank, new_tokens)
-        if isinstance(checkpoint.model, Bert):
-            checkpoint.model.span_head.requires_grad_(True)
+        add_lora(model, rank, new_tokens)
+        if isinstance(model, Bert):
+            model.span_head.requires_grad_(True)
 
 
 @torch.no_grad()
-def _add_token(checkpoint: "Checkpoint", marker: str) -> int:
+def _add_token(model: nn.Module, tokenizer: Tokenizer, config: dict[str, Any], marker: str) -> int:
     """Make a marker a token with a row of its own. It starts as a copy of a token that means something like it."""
-    tokenizer, model = checkpoint.tokenizer, checkpoint.model
     is_new = marker not in tokenizer.controls and marker not in tokenizer.model.vocabulary
     id = tokenizer.controls[marker] if marker in tokenizer.controls else tokenizer.add_control(marker)
-    rows = checkpoint.config["vocab_size"]
+    rows = config["vocab_size"]
     if is_new or id >= rows:  # T5 has spare rows, and bart-large-cnn lacks even its mask's
         like = (
-            checkpoint.special_tokens.end
-            if marker == SEPARATOR
-            else tokenizer.encode("*" if marker == HIGHLIGHT else "_")[-1]
+            config["eos_token_id"] if marker == SEPARATOR else tokenizer.encode("*" if marker == HIGHLIGHT else "_")[-1]
         )
-        checkpoint.config["vocab_size"] = max(rows, id + 1)
-        order = torch.arange(checkpoint.config["vocab_size"])
+        config["vocab_size"] = max(rows, id + 1)
+        order = torch.arange(config["vocab_size"])
         order[rows:] = order[id] = like
         for name, weight in model.named_parameters():
             if name.startswith(("tokens.", "head.")):

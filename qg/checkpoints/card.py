@@ -3,10 +3,11 @@
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from qg.data.public import public_tasks
-from qg.data.tasks import Task
+from qg.checkpoints.prompts import Prompt
+from qg.checkpoints.public import public_prompts
 from qg.errors import UserError, require
 from qg.files import read_json, write_json
+from qg.records import Task
 
 FORMAT = 1
 
@@ -15,8 +16,8 @@ FORMAT = 1
 class Card:
     name: str  # the hub name, or what the model was trained from
     revision: str | None = None
-    default_task: str | None = None
-    tasks: dict[str, Task] = field(default_factory=dict)
+    default_task: Task | None = None
+    tasks: dict[Task, Prompt] = field(default_factory=dict)
     span: dict[str, int] = field(default_factory=dict)  # a trained judge's window, overlap and longest answer
 
     @staticmethod
@@ -24,11 +25,15 @@ class Card:
         """The folder's own card or, if it has none, what is known of the public model with that name."""
         path = folder / "qg.json"
         if (stored := read_json(path)) is None:
-            return Card(name, revision, *public_tasks(name, read_json(folder / "config.json")))
+            return Card(name, revision, *public_prompts(name, read_json(folder / "config.json")))
         try:
             require(stored.pop("format") <= FORMAT, f"{path} was written by a newer qg: upgrade to read it")
-            return Card(**stored | {"tasks": {key: Task(**task) for key, task in stored.get("tasks", {}).items()}})
-        except (KeyError, TypeError, AttributeError) as error:
+            tasks = {Task(name): Prompt(**prompt) for name, prompt in stored.get("tasks", {}).items()}
+            default = stored.get("default_task")
+            return Card(**stored | {"tasks": tasks, "default_task": default and Task(default)})
+        except UserError:
+            raise
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise UserError(f"{path} is not a qg model card ({error})") from error
 
     def save(self, folder: Path) -> None:

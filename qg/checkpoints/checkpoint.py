@@ -17,25 +17,19 @@ from qg.checkpoints.names import UNUSED, modern_name, stored_names
 from qg.checkpoints.tensors import WEIGHTS, TensorFile, write_tensors
 from qg.errors import UserError, require
 from qg.files import read_json, write_json, write_text
-from qg.models.bart import Bart
 from qg.models.bert import Bert
+from qg.models.families import FAMILIES
+from qg.models.family import Family
 from qg.models.seq2seq import Seq2Seq
-from qg.models.t5 import T5
 from qg.nn.lora import merged_weights
 from qg.search.options import SpecialTokens
 from qg.tokenizers.files import load_tokenizer
 from qg.tokenizers.tokenizer import Tokenizer
 
-# For each model type: our class, and the name that transformers gives the whole model.
-FAMILIES: dict[str, tuple[type[T5 | Bart | Bert], str]] = {
-    "t5": (T5, "T5ForConditionalGeneration"),
-    "mt5": (T5, "MT5ForConditionalGeneration"),
-    "bart": (Bart, "BartForConditionalGeneration"),
-    "bert": (Bert, "BertForQuestionAnswering"),
-    "distilbert": (Bert, "DistilBertForQuestionAnswering"),
-    "roberta": (Bert, "RobertaForQuestionAnswering"),
-    "xlm-roberta": (Bert, "XLMRobertaForQuestionAnswering"),
-}
+_DROPOUT_SETTINGS = (
+    *("dropout", "dropout_rate", "attention_dropout", "activation_dropout"),
+    *("hidden_dropout_prob", "attention_probs_dropout_prob"),
+)
 _TOKEN_ROLES = {
     "pad_token": ("<pad>", "[PAD]"),
     "unk_token": ("<unk>", "[UNK]"),
@@ -57,8 +51,15 @@ class Checkpoint:
     folder: Path  # that it was loaded from
 
     @property
+    def family(self) -> Family:
+        return FAMILIES[self.config["model_type"]]
+
+    @property
     def special_tokens(self) -> SpecialTokens:
         return generation.special_tokens(self.config)
+
+    def adapt(self, rank: int | None) -> None:
+        adapt(self.model, self.tokenizer, self.config, self.card, rank)
 
     def save(self, folder: Path) -> None:
         tensors: dict[str, Tensor] = {}
@@ -74,8 +75,7 @@ class Checkpoint:
         if isinstance(self.model, Seq2Seq):
             write_json(folder / generation.GENERATION, generation.settings_to_save(self.config))
         config = {key: value for key, value in self.config.items() if key not in ("torch_dtype", "_name_or_path")}
-        architecture = FAMILIES[self.config["model_type"]][1]
-        write_json(folder / "config.json", config | {"architectures": [architecture], "dtype": "float32"})
+        write_json(folder / "config.json", config | {"architectures": [self.family.architecture], "dtype": "float32"})
 
     def _save_tokenizer(self, folder: Path) -> None:
         spec = self.tokenizer.spec | {"truncation": None, "padding": None}
@@ -101,19 +101,14 @@ def load(
     config = _read_config(folder)
     family = config["model_type"]
     wanted = "a question generator (T5 or BART)" if kind is Seq2Seq else "a BERT-family encoder"
-    require(issubclass(FAMILIES[family][0], kind), f"{name} is a {family} model, but {wanted} is needed here")
-    rates = (
-        "dropout",
-        "dropout_rate",
-        "attention_dropout",
-        "activation_dropout",
-        "hidden_dropout_prob",
-        "attention_probs_dropout_prob",
-    )
+    require(issubclass(FAMILIES[family].model, kind), f"{name} is a {family} model, but {wanted} is needed here")
     try:
-        model = FAMILIES[family][0](config if dropout is None else config | dict.fromkeys(rates, dropout))
+        model = FAMILIES[family].model(
+            config if dropout is None else config | dict.fromkeys(_DROPOUT_SETTINGS, dropout)
+        )
     except KeyError as error:
         raise UserError(f"{folder / 'config.json'} lacks the setting {error}") from error
+    assert isinstance(model, Seq2Seq | Bert)
     tied = _fill(model, TensorFile(folder / WEIGHTS), config, new_head)
     return Checkpoint(model.eval(), load_tokenizer(folder, family), config, Card.of(folder, str(name)), tied, folder)
 
@@ -124,7 +119,7 @@ def _merged(adapter: Adapter) -> Path:
     @torch.random.fork_rng(devices=[])  # one rank merges, and its random numbers must stay the others'
     def merge(folder: Path) -> None:
         checkpoint = replace(load(adapter.base, nn.Module, new_head=True), card=adapter.card)
-        adapt(checkpoint, adapter.rank)
+        checkpoint.adapt(adapter.rank)
         adapter.fill(checkpoint.model)
         checkpoint.save(folder)
 
@@ -138,21 +133,14 @@ def _read_config(folder: Path) -> dict[str, Any]:
     require(
         family in FAMILIES, f"{folder}: the model type {family} is not implemented; these are: {', '.join(FAMILIES)}"
     )
-    if family in ("t5", "mt5"):
-        first_version = family == "t5" and config.get("tie_word_embeddings", True)
-        config.setdefault("scale_decoder_outputs", first_version)
-        config.setdefault("feed_forward_proj", "relu" if family == "t5" else "gated-gelu")
-        usual = {"eos_token_id": 1, "decoder_start_token_id": 0}
-    elif family == "bart":
-        usual = {"eos_token_id": 2, "decoder_start_token_id": config.get("eos_token_id", 2)}
-    else:
-        return config
-    return config | usual | generation.read_settings(folder, config)
+    usual = FAMILIES[str(family)].defaults(config)
+    config |= {key: value for key, value in usual.items() if config.get(key) is None}
+    return config | generation.read_settings(folder, config)
 
 
 def _fill(model: nn.Module, file: TensorFile, config: dict[str, Any], new_head: bool) -> bool:
     """Give every parameter its tensors, and say whether the head is tied. A missing or unknown tensor is an error."""
-    stored = {modern_name(name, config["model_type"]): name for name in file.names}
+    stored = {modern_name(name, FAMILIES[config["model_type"]].prefix): name for name in file.names}
     embeddings = stored_names("tokens.weight", config)[0]
     copies = [name for name in stored if name.endswith("embed_tokens.weight")]
     if embeddings not in stored and copies:
@@ -166,12 +154,12 @@ def _fill(model: nn.Module, file: TensorFile, config: dict[str, Any], new_head: 
         if new_head and name == "qa_outputs.weight":
             return torch.empty_like(like).normal_(std=0.02)
         require(
-            "qa_outputs" not in name, f"{file.path.parent} cannot answer questions yet: train it with --task span-qa"
+            "qa_outputs" not in name, f"{file.path.parent} cannot answer questions yet: train it with `task=span-qa`"
         )
         raise UserError(f"{file.path} lacks the tensor {name}")
 
     # Files that say "tied" may hold a different head all the same, and then that head counts.
-    tied = isinstance(model, Seq2Seq) and config.get("tie_word_embeddings", config["model_type"] != "mt5")
+    tied = isinstance(model, Seq2Seq) and config.get("tie_word_embeddings", True)
     if tied and "lm_head.weight" in stored and embeddings in stored:
         tied = torch.equal(file[stored["lm_head.weight"]], file[stored[embeddings]])
     if tied:

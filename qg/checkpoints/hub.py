@@ -14,10 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urljoin, urlsplit
 
-from tqdm import tqdm
-
 from qg.checkpoints import hub_settings
 from qg.errors import UserError, require
+from qg.hardware.progress import report
 
 Result = TypeVar("Result")
 
@@ -114,10 +113,10 @@ class Repository:
                 raise self._refusal(response.status, response.headers, file)
             have = have if response.status == 206 else 0  # 200 means that the server starts over
             size = remote.size if response.length is None else have + response.length
-            bar = tqdm(desc=f"{self.name} {file}", total=size, initial=have, unit="B", unit_scale=True, delay=1)
-            with path.open("ab" if have else "wb") as output, bar:
+            with path.open("ab" if have else "wb") as output:
                 while chunk := response.read1(2**20):
-                    bar.update(output.write(chunk))
+                    have += output.write(chunk)
+                    report(f"{self.name} {file}", have, size, "B")
         if size is not None and path.stat().st_size < size:
             raise ConnectionError("the download broke off")
 

@@ -1,7 +1,9 @@
 """What the commands share: arguments, messages, and turning a user's mistake into one line."""
 
 import argparse
+import contextlib
 import os
+import re
 import signal
 import sys
 import time
@@ -11,8 +13,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from qg import defaults
-from qg.data.inputs import SUFFIXES, Input, open_inputs
+from qg.cli.bars import Bars
 from qg.errors import UserError, printable, require
+from qg.hardware.progress import watching
+from qg.reading.inputs import SUFFIXES, Input, open_inputs
 
 MISTAKE = 2  # the exit status
 
@@ -60,6 +64,20 @@ def say(message: str) -> None:
         tqdm.write("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
+def as_flags(message: str) -> str:
+    """The library names arguments, as in `max_length` or `task=pairs`. Here they are --max-length and --task pairs."""
+
+    def flag(argument: re.Match[str]) -> str:
+        name, value = argument[1].replace("_", "-"), argument[2]
+        return {None: f"--{name}", "False": f"--no-{name}"}.get(value, f"--{name} {value}")
+
+    return re.sub(r"`([a-z_]+)(?:=([^`]+))?`", flag, message)
+
+
+def say_error(message: str) -> None:
+    say(f"error: {as_flags(printable(message))}")
+
+
 def check_not_input(output: Path, inputs: Iterable[Input]) -> None:
     plain = output.is_file() or output.is_dir() or not output.exists()
     require(plain, f"{output} is not an ordinary file: leave the option out to write to standard output")
@@ -99,7 +117,8 @@ def run(command: Callable[[Sequence[str]], int | None], arguments: Sequence[str]
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")  # CSV has its own line ends
     try:
-        status = command(arguments) or 0
+        with contextlib.closing(Bars()) as bars, watching(bars if is_leader() else lambda _: None):
+            status = command(arguments) or 0
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # as in `qg generate | head`
@@ -112,5 +131,5 @@ def run(command: Callable[[Sequence[str]], int | None], arguments: Sequence[str]
             # Most errors strike all ranks. Then the first one reports it and torchrun ends the rest, here, unheard.
             time.sleep(5)
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
-        print(f"error: {printable(cause)}", file=sys.stderr)
+        print(f"error: {as_flags(printable(cause))}", file=sys.stderr)
         return MISTAKE

@@ -12,17 +12,18 @@ import qg
 from qg import defaults
 from qg.cli import ratings
 from qg.cli.common import Parser, check_different, check_free, inputs_of, is_leader, say
-from qg.data.inputs import Input, Purpose, answerable, read_all
-from qg.errors import UserError, printable, require
+from qg.errors import UserError, require
+from qg.evaluation import matching
+from qg.evaluation.comparison import JUDGE_METRICS, METRIC_NAMES, USUAL_METRICS, Metric, System, compare, word_metric
+from qg.evaluation.metrics.scores import Scores
+from qg.evaluation.metrics.tokens import Tokens
+from qg.evaluation.placing import WAYS, QuestionFile, is_blank
 from qg.export import report
 from qg.export.datasets import json_line
 from qg.files import write_text, writing
-from qg.metrics import matching
-from qg.metrics.comparison import JUDGE_METRICS, METRIC_NAMES, USUAL_METRICS, Metric, System, compare, word_metric
-from qg.metrics.placing import WAYS, QuestionFile, is_blank
-from qg.metrics.scores import Scores
-from qg.metrics.tokens import Tokens
-from qg.records import Answer, Passage
+from qg.hardware import progress
+from qg.reading.inputs import Input, Purpose, answerable, read_all
+from qg.records import Answer, Passage, Task
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9)
 QUESTIONS_AT_ONCE = 256
@@ -87,7 +88,8 @@ def main(argv: Sequence[str]) -> None:
     names = (
         [name.strip().lower().replace("-", "_") for name in arguments.metrics.split(",")] if arguments.metrics else None
     )
-    wanted = [name for name in names or USUAL_METRICS * bool(arguments.references) if name not in JUDGE_METRICS]
+    usual = USUAL_METRICS if arguments.references else ()
+    wanted = [name for name in names or usual if name not in JUDGE_METRICS]
     metrics = {name: _bertscore(arguments) if name == "bertscore" else word_metric(name) for name in wanted}
     require(arguments.references or not metrics, f"--metrics {next(iter(metrics), '')} needs --references")
     require(
@@ -170,7 +172,7 @@ def _questions(files: list[Input], purpose: Purpose, alone: bool) -> list[Passag
 
 def _bertscore(arguments: argparse.Namespace) -> Metric:
     def score(predictions: Sequence[str], references: Sequence[Sequence[str]], tokens: Tokens) -> Scores:
-        from qg.metrics.bertscore import bertscore, load_encoder
+        from qg.evaluation.metrics.bertscore import bertscore, load_encoder
 
         encoder = load_encoder(arguments.bertscore_model, arguments.bertscore_layer, tokens.english, arguments.device)
         return bertscore(predictions, references, encoder)
@@ -186,9 +188,7 @@ def _judge(systems: list[System], arguments: argparse.Namespace) -> list[System]
                 f"{bare.source}: the judge needs each question's context, and there is none: give --references instead"
             )
 
-    from tqdm import tqdm
-
-    from qg import ranks
+    from qg.hardware import ranks
 
     with ranks.join(arguments.device) as together:
         hardware = {"precision": arguments.precision or "auto", "device": str(together.device)}
@@ -205,17 +205,10 @@ def _judge(systems: list[System], arguments: argparse.Namespace) -> list[System]
             ]
             chunks = [pairs[at : at + QUESTIONS_AT_ONCE] for at in range(0, len(pairs), QUESTIONS_AT_ONCE)]
             answers: list[Answer] = []
-            with tqdm(
-                total=len(pairs),
-                desc=printable(system.name),
-                unit="question",
-                delay=3,
-                disable=not together.leads or len(chunks) == 1,
-            ) as bar:
-                for at in range(together.rank, len(chunks) + together.rank, together.count):
-                    shares = together.each(functools.partial(judge.find, chunks[at] if at < len(chunks) else []))
-                    answers += [answer for share in shares for answer in share]
-                    bar.update(len(answers) - bar.n)
+            for at in range(together.rank, len(chunks) + together.rank, together.count):
+                shares = together.each(functools.partial(judge.find, chunks[at] if at < len(chunks) else []))
+                answers += [answer for share in shares for answer in share]
+                progress.report(system.name, len(answers), len(pairs), "question")
             remaining = iter(answers)
             system.answers = [
                 [answer if q.question else NO_ANSWER for q, answer in zip(passage.questions, remaining, strict=False)]
@@ -228,7 +221,7 @@ def _generate_sample(model: str, hardware: dict[str, str]) -> System:
     """Unfiltered questions, as in the Slovak paper."""
     say("No file was given, so questions are generated for the bundled sample first.")
     generator = qg.Generator(model, **hardware)
-    task = "questions" if "questions" in generator.writer.tasks else "answer-aware"
+    task = Task.QUESTIONS if Task.QUESTIONS in generator.writer.prompts else Task.ANSWER_AWARE
     return System(model, generator.generate(read_all([Input(defaults.SHORT_SAMPLE, "the sample")]), task=task))
 
 

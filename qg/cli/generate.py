@@ -16,17 +16,18 @@ from typing import TYPE_CHECKING, Any
 import qg
 from qg import defaults
 from qg.cli.common import MISTAKE, Parser, check_different, check_free, check_not_input, inputs_of, is_leader, say
-from qg.data.inputs import Input, read_all
-from qg.data.quizzes import edited_quiz
+from qg.cli.outcomes import Teller
 from qg.errors import require
 from qg.export import formats
-from qg.export.journal import Journal, Progress, resume_file
 from qg.files import write_text
-from qg.records import Passage
-from qg.request import Request
+from qg.jobs.journal import Done, Journal, resume_file
+from qg.quiz.request import Request
+from qg.reading.inputs import Input, read_all
+from qg.reading.quizzes import edited_quiz
+from qg.records import GENERATION_TASKS, Passage, Task
 
 if TYPE_CHECKING:
-    from qg.corpus_run import CorpusRun
+    from qg.jobs.corpus import CorpusRun, Outcome
 
 PIPE_SECONDS = 3
 DECODING = "beams length_penalty no_repeat_ngram min_length max_length top_k top_p temperature seed".split()
@@ -40,7 +41,7 @@ def parser() -> Parser:
     )
     add("--model", default=defaults.GENERATOR, help="a hub name or a folder (default: %(default)s)")
     add("--judge", default=defaults.JUDGE, help="the model that checks each pair (default: %(default)s)")
-    add("--task", choices=defaults.GENERATION_TASKS, help="default: what the model was trained for, else pairs")
+    add("--task", choices=list(map(str, GENERATION_TASKS)), help="default: what the model was trained for, else pairs")
     add("--questions", type=int, default=5, metavar="N", help="for each passage (default: %(default)s)")
     add("--total", type=int, metavar="N", help="the best N for each whole document instead")
     add("--choices", type=int, metavar="N", help="multiple choice with N options, where the document has them")
@@ -73,6 +74,7 @@ def parser() -> Parser:
         "--resume-anyway", action="store_true", help="finish a stopped run although its models or settings have changed"
     )
     add("--convert", action="store_true", help="write the input's own questions in another format, with no model")
+    add("--explain", action="store_true", help="say what was tried in each passage, and why it was dropped")
     add("--trace", type=Path, metavar="FILE.html", help="draw the search behind the first passage's first question")
     parser.add_input_options()
     parser.add_hardware_options()
@@ -141,8 +143,8 @@ def _convert(inputs: list[Input], format: str, arguments: argparse.Namespace) ->
 
 
 def _generate(inputs: list[Input], format: str, request: Request, arguments: argparse.Namespace) -> int:
-    from qg import ranks
-    from qg.corpus_run import CorpusRun
+    from qg.hardware import ranks
+    from qg.jobs.corpus import CorpusRun
 
     precision = arguments.precision or "auto"
     with ranks.join(arguments.device) as together:
@@ -150,25 +152,32 @@ def _generate(inputs: list[Input], format: str, request: Request, arguments: arg
         def load() -> "qg.Generator":
             device = str(together.device)
             generator = qg.Generator(arguments.model, precision, device, arguments.judge, arguments.template)
-            require(
-                generator.settle(request).task != "questions" or not formats.FORMATS[format].needs_answers,
-                f"the {format} format needs answers: use --task pairs",
-            )
+            task = generator.settle(request).task
+            needs_answers = formats.FORMATS[format].needs_answers
+            require(task != Task.QUESTIONS or not needs_answers, f"the {format} format needs answers: use --task pairs")
+            require(task == Task.PAIRS or not arguments.explain, "--explain works with --task pairs only")
             return generator
 
-        run = CorpusRun(inputs, load, request, together, say)
+        def tell(outcome: "Outcome") -> None:
+            teller.tell(outcome)
+            if outcome.passages:
+                teller.count(outcome, run.request)
+
+        teller = Teller()
+        run = CorpusRun(inputs, load, request, together, tell, arguments.explain)
         if arguments.output:
             command = vars(arguments) | {"precision": precision, "decoding": request.decoding, "format": format}
             _write_resumably(run, command)
         else:
-            _print((passage for passages in run.rounds(Progress()) for passage in passages), format)
+            _print((passage for passages in run.rounds(Done()) for passage in passages), format)
+        teller.finish()
         if arguments.trace and run.first:
             together.on_leader(lambda: _trace(run, arguments.trace))
         return MISTAKE if run.progress.bad_records else 0
 
 
 def _write_resumably(run: "CorpusRun", command: dict[str, Any]) -> None:
-    from qg.identity import from_format_1, identity
+    from qg.jobs.identity import from_format_1, identity
 
     output, format, ranks = command["output"], command["format"], run.ranks
     own = functools.cache(lambda: identity(run.inputs, run.generator, run.request, command["precision"], format))
@@ -196,8 +205,8 @@ def _print(passages: Iterator[Passage], format: str) -> None:
 
 
 def _trace(run: "CorpusRun", path: Path) -> None:
-    from qg.export.trace_page import as_page
-    from qg.trace import trace
+    from qg.trace.page import as_page
+    from qg.trace.recording import trace
 
     assert run.first
-    write_text(path, as_page(trace(run.generator, run.first, str(run.request.task), run.request.decoding)))
+    write_text(path, as_page(trace(run.generator, run.first, run.request)))

@@ -5,14 +5,17 @@ import csv
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from qg.cli.common import Parser, check_free, inputs_of, say
-from qg.data.spreadsheet import protect
-from qg.errors import require
+from qg.errors import UserError, require
+from qg.evaluation.comparison import System
+from qg.evaluation.ratings import COLUMNS, CRITERIA, SCALE, draw_sheet, summarise
 from qg.export import report
 from qg.files import read_json, write_json, writing
-from qg.metrics.comparison import System
-from qg.metrics.ratings import COLUMNS, CRITERIA, draw_sheet, read_sheet, summarise
+from qg.reading import tables
+from qg.reading.inputs import Input
+from qg.reading.spreadsheet import protect
 
 
 def add_options(parser: Parser) -> None:
@@ -41,7 +44,7 @@ def print_summary(arguments: argparse.Namespace) -> None:
         "--ratings needs --key, the .key.json written with the sheet",
     )
     with inputs_of(arguments.ratings, arguments) as files:
-        summary = summarise([read_sheet(file, key) for file in files], key)
+        summary = summarise([_read_sheet(file, key) for file in files], key)
     if arguments.json:
         print(json.dumps(summary, ensure_ascii=False, indent=2))
         return
@@ -56,3 +59,28 @@ def print_summary(arguments: argparse.Namespace) -> None:
     rows.append(["agreement", *(number(summary["agreement"][criterion]) for criterion in CRITERIA)])
     remark = f"Mean ± standard deviation over {summary['raters']} raters. Agreement is Krippendorff's alpha."
     print(report.as_text([report.Table("Ratings from 1 to 5", ["system", *CRITERIA], rows)], [remark]), end="")
+
+
+def _read_sheet(file: Input, key: dict[str, Any]) -> dict[tuple[str, str], int]:
+    """One rater's marks, by item and criterion. A blank cell is no mark."""
+    marks = {}
+    with file.naming_errors():
+        for line, row in tables.rows(file.lines("csv"), COLUMNS):
+            if isinstance(row, UserError):
+                raise UserError(f"line {line}: {row}")
+            if not row:
+                continue
+            require(row.keys() >= {"item", *CRITERIA}, f"the sheet needs the columns item, {' and '.join(CRITERIA)}")
+            item = row["item"].strip().lower()
+            require(item in key["items"], f"line {line}: {item!r} is not in the key: is this the key of another sheet?")
+            for criterion in CRITERIA:
+                if cell := row[criterion].strip():
+                    whole = cell.replace(",", ".").removesuffix(".00").removesuffix(".0")
+                    require(
+                        whole in map(str, SCALE),
+                        f"line {line}: {criterion} must be a whole number from 1 to 5, not {cell!r}",
+                    )
+                    require((item, criterion) not in marks, f"line {line}: {item} is rated twice")
+                    marks[item, criterion] = int(whole)
+        require(marks, "the sheet has no ratings")
+    return marks

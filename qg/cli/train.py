@@ -6,23 +6,26 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from qg import defaults
 from qg.cli.common import Parser, command_name, inputs_of, say
-from qg.data.inputs import read_all
 from qg.errors import UserError, require
 from qg.export.charts import loss_chart
 from qg.files import digest, fingerprint, write_text
-from qg.training.options import RECIPES, TASKS, Options, resolve
+from qg.reading.inputs import read_all
+from qg.records import TRAINING_TASKS, Task
+from qg.training.options import RECIPES, Options, resolve
 
 
 def parser() -> Parser:
     parser = Parser(prog="qg train", description=__doc__)
 
-    def option(group: argparse._ArgumentGroup, name: str, purpose: str = "", **more: object) -> None:
+    def option(group: argparse._ArgumentGroup, name: str, purpose: str = "", **more: Any) -> None:
         usual = getattr(Options, name.replace("-", "_"))
-        kind = {} if "choices" in more else {"type": type(usual), "metavar": "X" if isinstance(usual, float) else "N"}
-        group.add_argument(f"--{name}", help=f"{purpose} {f'(default: {usual})' * (usual is not None)}", **kind | more)  # type: ignore[arg-type]
+        if "choices" not in more:
+            more = {"type": type(usual), "metavar": "X" if isinstance(usual, float) else "N"} | more
+        group.add_argument(f"--{name}", help=purpose if usual is None else f"{purpose} (default: {usual})", **more)
 
     parser.add_argument(
         "data", nargs="*", metavar="DATA", help="SQuAD-like JSON, JSON Lines or CSV (default: a bundled sample)"
@@ -30,7 +33,7 @@ def parser() -> Parser:
     group = parser.add_argument_group("what to train")
     group.add_argument("--recipe", choices=RECIPES, help="a paper's model and settings, which other flags override")
     option(group, "model", "a hub name or a folder", metavar="NAME")
-    option(group, "task", choices=TASKS)
+    option(group, "task", choices=list(map(str, TRAINING_TASKS)))
     option(group, "layout", "of the answer-aware prompt", choices=("marked", "paper"))
     option(group, "window", "source tokens (default: 512, and 384 for span-qa)", type=int)
     option(group, "lora", "train a low-rank change instead of all weights", type=int, metavar="RANK")
@@ -81,14 +84,14 @@ def main(argv: Sequence[str]) -> int:
     parts, digests = [], []
     for names in (
         arguments.data or [defaults.SAMPLE],
-        [arguments.validation] * bool(arguments.validation),
+        [arguments.validation] if arguments.validation else [],
         arguments.augment,
     ):
         with inputs_of(names, arguments) as inputs:
             parts.append(read_all(inputs, **({"alone": False} if arguments.validation or arguments.augment else {})))
             digests.append([digest(file.path) for file in inputs])
 
-    from qg import ranks
+    from qg.hardware import ranks
     from qg.training.folder import RunFolder
     from qg.training.loop import Stopped
     from qg.training.run import POST_TRAINED, Data, run
@@ -128,7 +131,7 @@ def _print_result(log: list[dict[str, float]], options: Options, output: Path) -
     scores = "".join(f", {label} {best[key]:.2f}" for key, label in labels.items() if key in best)
     print(f"The best model, from step {best['step']}{scores}, is in {output}. To use it:")
     command = {
-        "span-qa": f"{command_name('evaluate')} --judge",
-        "post-train": f"{command_name('train')} DATA --task answer-aware --model",
+        Task.SPAN_QA: f"{command_name('evaluate')} --judge",
+        Task.POST_TRAIN: f"{command_name('train')} DATA --task answer-aware --model",
     }
     print(f"{command.get(options.task, command_name('generate') + ' --model')} {shlex.quote(str(output))}")

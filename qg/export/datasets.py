@@ -43,7 +43,7 @@ def write_squad(passages: Iterable[Passage], file: TextIO) -> None:
     ids = _Ids()
     file.write('{"version": "1.1", "data": [\n')
     for article, (title, group) in enumerate(itertools.groupby(passages, lambda passage: passage.title)):
-        file.write(f'{"," * bool(article)}{{"title": {json.dumps(title, ensure_ascii=False)}, "paragraphs": [\n')
+        file.write(f'{"," if article else ""}{{"title": {json.dumps(title, ensure_ascii=False)}, "paragraphs": [\n')
         for paragraph, passage in enumerate(group):
             qas = []
             for q in passage.questions:
@@ -54,7 +54,7 @@ def write_squad(passages: Iterable[Passage], file: TextIO) -> None:
                 answers = [{"text": q.answer, "answer_start": q.answer_start}]
                 qas.append({"id": ids.take(q.id), "question": q.question, "answers": answers})
             described = {key: value for key, value in passage.to_json().items() if key not in ("questions", "title")}
-            file.write("," * bool(paragraph) + json_line(described | {"qas": qas}))
+            file.write(("," if paragraph else "") + json_line(described | {"qas": qas}))
         file.write("]}\n")
     file.write("]}\n")
 

@@ -36,8 +36,8 @@ def choose(name: str | None, output: Path | None) -> str:
         )
         name = next((key for suffix, key in by_length if output.name.lower().endswith(suffix)), None)
         if not name:
-            raise UserError(f"{output}: its suffix names no format: add --format with one of {', '.join(FORMATS)}")
-    require(output or name != "beir", "--format beir writes a folder: name it with --output")
+            raise UserError(f"{output}: its suffix names no format: add `format` with one of {', '.join(FORMATS)}")
+    require(output or name != "beir", "`format` beir writes a folder: name it with `output`")
     return name or "text"
 
 

@@ -12,14 +12,15 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from qg.data.spreadsheet import protect
 from qg.defaults import MAX_CHOICES
 from qg.errors import require
 from qg.export.pages import marked, page
+from qg.reading.spreadsheet import protect
 from qg.records import Passage, Question
 from qg.text import neighbourhood, sentence_around
 
 LONGEST_CELL = 30_000  # Excel cuts a cell off at 32,767 characters
+LAST_COLUMNS = ("confidence", "answer_start", "context", "passage_id", "title", "source", "judge", "question_id")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
@@ -60,21 +61,7 @@ def write_csv(passages: Iterable[Passage], file: TextIO) -> None:
     """One question a row. `generate.py --convert` reads it back."""
     table = csv.writer(file)
     wrong_columns = [f"wrong {number}" for number in range(1, MAX_CHOICES)]
-    table.writerow(
-        [
-            "question",
-            "answer",
-            *wrong_columns,
-            "confidence",
-            "answer_start",
-            "context",
-            "passage_id",
-            "title",
-            "source",
-            "judge",
-            "question_id",
-        ]
-    )
+    table.writerow(["question", "answer", *wrong_columns, *LAST_COLUMNS])
     for passage, q in _items(passages):
         context, start = passage.context, q.answer_start
         if len(context) > LONGEST_CELL and start is not None:
@@ -87,14 +74,8 @@ def write_csv(passages: Iterable[Passage], file: TextIO) -> None:
         wrong = [choice for choice in q.choices if choice != q.answer]
         texts = [q.question, q.answer or "", *wrong, *[""] * (len(wrong_columns) - len(wrong))]
         confidence = "" if q.confidence is None else f"{q.confidence:.4f}"
-        table.writerow(
-            [
-                *map(protect, texts),
-                confidence,
-                start,
-                *map(protect, (context, passage.id, passage.title, passage.source, passage.judge, q.id or "")),
-            ]
-        )
+        described = (context, passage.id, passage.title, passage.source, passage.judge, q.id or "")
+        table.writerow([*map(protect, texts), confidence, start, *map(protect, described)])
 
 
 def _gift(text: str) -> str:

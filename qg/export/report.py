@@ -4,17 +4,17 @@ import html
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from qg.evaluation.comparison import Figure, System
+from qg.evaluation.metrics.judged import CONFIDENCES, share_above
+from qg.evaluation.metrics.rouge import best_rouge
+from qg.evaluation.metrics.tokens import Tokens
 from qg.export import pages
 from qg.export.charts import line_chart
 from qg.export.quizzes import one_line
-from qg.metrics.comparison import Figure, System
-from qg.metrics.judged import CONFIDENCES, share_above
-from qg.metrics.rouge import best_rouge
-from qg.metrics.tokens import Tokens
 from qg.text import Span, neighbourhood
 
 EXAMPLES = 5
-CIRCULAR = "circular: this judge also filtered the questions, so it favours them. Score them with another --judge."
+CIRCULAR = "circular: this judge also filtered the questions, so it favours them. Score them with another `judge`."
 
 
 class Table(NamedTuple):
@@ -30,7 +30,7 @@ def tables(systems: Sequence[System]) -> list[Table]:
         if own := [name for name in names if name.startswith(f"{kind}>")]:
             rows = [
                 [
-                    system.name + " (circular)" * system.figures[own[0]].circular,
+                    _marked(system.name, system.figures[own[0]]),
                     *(_cell(system.figures[name], "%") for name in own),
                 ]
                 for system in systems
@@ -38,18 +38,14 @@ def tables(systems: Sequence[System]) -> list[Table]:
             title = f"Questions above each threshold, by {kind} (start {sign} end probability)"
             found.append(Table(title, ["threshold", *(name.split(">")[1] for name in own)], rows))
     if metrics := [name for name in names if ">" not in name]:
-        rows = [
-            [
-                name,
-                *(
-                    _cell(f) + " (circular)" * f.circular if (f := system.figures.get(name)) else "-"
-                    for system in systems
-                ),
-            ]
-            for name in metrics
-        ]
+        figures = {name: [system.figures.get(name) for system in systems] for name in metrics}
+        rows = [[name, *(_marked(_cell(f), f) if f else "-" for f in own)] for name, own in figures.items()]
         found.append(Table("Metrics", ["metric", *(system.name for system in systems)], rows))
     return found
+
+
+def _marked(text: str, figure: Figure) -> str:
+    return f"{text} (circular)" if figure.circular else text
 
 
 def _cell(figure: Figure, unit: str = "") -> str:
@@ -63,10 +59,8 @@ def notes(systems: Sequence[System]) -> list[str]:
     if any(figure.circular for _, figure in figures):
         found.append(CIRCULAR)
     if any(figure.interval for _, figure in figures):
-        found.append(
-            "[..] is a 95% bootstrap interval"
-            + f"; p is paired, against {systems[0].name}" * any(f.p_value for _, f in figures)
-        )
+        paired = f"; p is paired, against {systems[0].name}" if any(f.p_value for _, f in figures) else ""
+        found.append(f"[..] is a 95% bootstrap interval{paired}")
     return found + list(dict.fromkeys(f"{name}: {figure.signature}" for name, figure in figures))
 
 
@@ -116,7 +110,7 @@ def _by_confidence(system: System) -> tuple[str, list[Example]]:
         Example(
             answer.confidence,
             question.question,
-            f"intended answer: {question.answer}" * bool(question.answer),
+            f"intended answer: {question.answer}" if question.answer else "",
             passage.context,
             answer.span,
         )

@@ -6,14 +6,14 @@ from qg.language.detection import is_other_language
 
 
 def check_english(model: str, text: str, language: str | None, option: str) -> None:
-    """`language` is what the user says that the text is in. `option` is the one that would choose another model."""
+    """`language` is what the user says that the text is in. `option` is the argument that names the model."""
     if model.partition("@")[0] not in defaults.ENGLISH_MODELS or names_english(language):
         return
-    remedy = f"choose a model for that language with {option}"
+    remedy = f"choose a model for that language with `{option}`"
     require(language is None, f"{model} reads English only, not {language}: {remedy}")
     require(
         not is_other_language(text),
-        f"{model} reads English only, and this seems to be another language: {remedy}, or add --language en",
+        f"{model} reads English only, and this seems to be another language: {remedy}, or add `language=en`",
         PassageError,
     )
 

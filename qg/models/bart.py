@@ -4,6 +4,7 @@ from typing import Any
 
 from torch import Tensor
 
+from qg.models.family import Family
 from qg.models.seq2seq import Seq2Seq
 from qg.nn.block import Stack
 from qg.nn.layers import Embedding, Linear, Norm
@@ -50,3 +51,29 @@ def _shape(config: dict[str, Any], stack: str) -> Shape:
         attention_dropout=config.get("attention_dropout", 0.0),
         hidden_dropout=config.get("activation_dropout", 0.0),
     )
+
+
+_BART_LAYER = "model.{s}.layers.{n}."
+_BART = {
+    "tokens": "model.shared",
+    "head": "lm_head",
+    "positions": "model.{s}.embed_positions",
+    "norm": "model.{s}.layernorm_embedding",
+    "attend.layer.query_key_value": _BART_LAYER + "self_attn.(q|k|v)_proj",
+    "attend.layer.output": _BART_LAYER + "self_attn.out_proj",
+    "attend.norm": _BART_LAYER + "self_attn_layer_norm",
+    "cross.layer.query": _BART_LAYER + "encoder_attn.q_proj",
+    "cross.layer.key_value": _BART_LAYER + "encoder_attn.(k|v)_proj",
+    "cross.layer.output": _BART_LAYER + "encoder_attn.out_proj",
+    "cross.norm": _BART_LAYER + "encoder_attn_layer_norm",
+    "feed.layer.up": _BART_LAYER + "fc1",
+    "feed.layer.down": _BART_LAYER + "fc2",
+    "feed.norm": _BART_LAYER + "final_layer_norm",
+}
+
+
+def _defaults(config: dict[str, Any]) -> dict[str, Any]:
+    return {"eos_token_id": 2, "decoder_start_token_id": config.get("eos_token_id", 2)}
+
+
+FAMILY = Family(Bart, "BartForConditionalGeneration", lambda _: _BART, "model", _defaults)

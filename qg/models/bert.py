@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from qg.errors import require
+from qg.models.family import Family
 from qg.nn.block import Stack
 from qg.nn.layers import Embedding, Linear, Norm
 from qg.nn.rows import Rows, pack
@@ -74,3 +75,33 @@ def _shape(config: dict[str, Any]) -> Shape:
         dropout=setting("hidden_dropout_prob", "dropout", 0.1),
         attention_dropout=setting("attention_probs_dropout_prob", "attention_dropout", 0.1),
     )
+
+
+_BERT_LAYER = "{prefix}.encoder.layer.{n}."
+_BERT = {
+    "tokens": "{prefix}.embeddings.word_embeddings",
+    "positions": "{prefix}.embeddings.position_embeddings",
+    "segments": "{prefix}.embeddings.token_type_embeddings",
+    "norm": "{prefix}.embeddings.LayerNorm",
+    "span_head": "qa_outputs",
+    "attend.layer.query_key_value": _BERT_LAYER + "attention.self.(query|key|value)",
+    "attend.layer.output": _BERT_LAYER + "attention.output.dense",
+    "attend.norm": _BERT_LAYER + "attention.output.LayerNorm",
+    "feed.layer.up": _BERT_LAYER + "intermediate.dense",
+    "feed.layer.down": _BERT_LAYER + "output.dense",
+    "feed.norm": _BERT_LAYER + "output.LayerNorm",
+}
+_DISTILBERT_LAYER = "distilbert.transformer.layer.{n}."
+_DISTILBERT = _BERT | {
+    "attend.layer.query_key_value": _DISTILBERT_LAYER + "attention.(q|k|v)_lin",
+    "attend.layer.output": _DISTILBERT_LAYER + "attention.out_lin",
+    "attend.norm": _DISTILBERT_LAYER + "sa_layer_norm",
+    "feed.layer.up": _DISTILBERT_LAYER + "ffn.lin1",
+    "feed.layer.down": _DISTILBERT_LAYER + "ffn.lin2",
+    "feed.norm": _DISTILBERT_LAYER + "output_layer_norm",
+}
+
+FAMILY = Family(Bert, "BertForQuestionAnswering", lambda _: _BERT, "bert")
+DISTILLED = Family(Bert, "DistilBertForQuestionAnswering", lambda _: _DISTILBERT, "distilbert")
+ROBERTA = Family(Bert, "RobertaForQuestionAnswering", lambda _: _BERT, "roberta")
+XLM_ROBERTA = Family(Bert, "XLMRobertaForQuestionAnswering", lambda _: _BERT, "roberta")

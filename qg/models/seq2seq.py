@@ -23,7 +23,6 @@ class Seq2Seq(nn.Module):
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__()
         self.start_token: int = config["decoder_start_token_id"]
-        self.end_token: int = config["eos_token_id"]
 
     @property
     def device(self) -> torch.device:

@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from qg.models.family import Family
 from qg.models.seq2seq import Seq2Seq
 from qg.nn.block import Stack
 from qg.nn.layers import Embedding, Linear, Norm, dropout
@@ -65,7 +66,7 @@ class T5(Seq2Seq):
 
 
 def _shape(config: dict[str, Any], decoder: bool) -> Shape:
-    kind = config.get("feed_forward_proj", "gated-gelu" if config["model_type"] == "mt5" else "relu")
+    kind = config["feed_forward_proj"]
     rate = config.get("dropout_rate", 0.1)
     return Shape(
         layers=(decoder and config.get("num_decoder_layers")) or config["num_layers"],
@@ -84,3 +85,41 @@ def _shape(config: dict[str, Any], decoder: bool) -> Shape:
         centred_norm=False,
         norm_last=False,
     )
+
+
+_T5_ATTEND, _T5_CROSS = "{s}.block.{n}.layer.0.", "{s}.block.{n}.layer.1."
+_T5_FEED = "{s}.block.{n}.layer.{last}."
+_T5 = {
+    "tokens": "shared",
+    "head": "lm_head",
+    "position_bias": "{s}.block.0.layer.0.SelfAttention.relative_attention_bias",
+    "norm": "{s}.final_layer_norm",
+    "attend.layer.query_key_value": _T5_ATTEND + "SelfAttention.(q|k|v)",
+    "attend.layer.output": _T5_ATTEND + "SelfAttention.o",
+    "attend.norm": _T5_ATTEND + "layer_norm",
+    "cross.layer.query": _T5_CROSS + "EncDecAttention.q",
+    "cross.layer.key_value": _T5_CROSS + "EncDecAttention.(k|v)",
+    "cross.layer.output": _T5_CROSS + "EncDecAttention.o",
+    "cross.norm": _T5_CROSS + "layer_norm",
+    "feed.layer.up": _T5_FEED + "DenseReluDense.wi",
+    "feed.layer.down": _T5_FEED + "DenseReluDense.wo",
+    "feed.norm": _T5_FEED + "layer_norm",
+}
+_T5_GATED = _T5 | {"feed.layer.up": _T5_FEED + "DenseReluDense.wi_(0|1)"}
+
+
+def _tensors(config: dict[str, Any]) -> dict[str, str]:
+    return _T5_GATED if config["feed_forward_proj"].startswith("gated") else _T5
+
+
+def _defaults(config: dict[str, Any]) -> dict[str, Any]:
+    """Files that say nothing are of version 1.0."""
+    tokens = {"eos_token_id": 1, "decoder_start_token_id": 0}
+    return tokens | {"feed_forward_proj": "relu", "scale_decoder_outputs": config.get("tie_word_embeddings", True)}
+
+
+FAMILY = Family(T5, "T5ForConditionalGeneration", _tensors, "", _defaults, learning_rate=3e-4, lora_learning_rate=1e-3)
+_VERSION_1_1 = {"feed_forward_proj": "gated-gelu", "scale_decoder_outputs": False, "tie_word_embeddings": False}
+MULTILINGUAL = replace(
+    FAMILY, architecture="MT5ForConditionalGeneration", defaults=lambda c: _defaults(c) | _VERSION_1_1
+)

@@ -3,27 +3,24 @@
 attention(Q, K, V) = softmax(Q Kᵀ × scale + bias) V
 """
 
-import contextlib
-
-import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from qg.hardware.attention import or_a_faster_kernel
 from qg.nn.layers import Linear, dropout
 from qg.nn.rows import Rows
 from qg.nn.scope import Scope
 from qg.nn.shape import Shape
-
-FEW_TOKENS = 8  # for so few, a CPU spends longer on setting up a bf16 product than on doing it in fp32
-# Not cuDNN's kernel, which torch prefers on some GPUs: it plans anew for each shape, and ours change at every step.
-GPU_KERNELS = [SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def attention_weights(query: Tensor, key: Tensor, bias: Tensor, scale: float) -> Tensor:
     """(rows, heads, queries, keys); each query's weights add up to 1."""
     scaled = query if scale == 1 else query * scale
     return (scaled @ key.mT).float().add_(bias).softmax(dim=-1).to(query.dtype)
+
+
+@or_a_faster_kernel
+def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, scale: float, dropout_rate: float) -> Tensor:
+    return dropout(attention_weights(query, key, bias, scale), dropout_rate, training=True) @ value
 
 
 class Attention(nn.Module):
@@ -44,15 +41,7 @@ class Attention(nn.Module):
 
     def forward(self, x: Tensor, scope: Scope) -> Tensor:
         query, key, value, bias = self.project(x, scope)
-        if len(x) <= FEW_TOKENS and x.is_cpu:
-            query, key, value = query.float(), key.float(), value.float()
-        rate = self.shape.attention_dropout if self.training else 0.0
-        if x.is_cuda or not (self.training or query.dtype == torch.bfloat16):
-            # The same equation in one kernel. On a CPU it is the slower way with dropout, and in bf16.
-            with sdpa_kernel(GPU_KERNELS) if x.is_cuda else contextlib.nullcontext():
-                mixed = F.scaled_dot_product_attention(query, key, value, bias.to(query.dtype), rate, scale=self.scale)
-        else:
-            mixed = dropout(attention_weights(query, key, bias, self.scale), rate, self.training) @ value
+        mixed = attend(query, key, value, bias, self.scale, self.shape.attention_dropout if self.training else 0.0)
         return self.output(scope.rows.unpad(mixed.transpose(1, 2)).flatten(1))  # (tokens, width)
 
     def project(self, x: Tensor, scope: Scope) -> tuple[Tensor, Tensor, Tensor, Tensor]:

@@ -28,22 +28,22 @@ class SearchOptions:
 
     def __post_init__(self) -> None:
         check_types(self)
-        require(1 <= self.beams <= MAX_BEAMS, f"--beams must be from 1 to {MAX_BEAMS}, not {self.beams}")
+        require(1 <= self.beams <= MAX_BEAMS, f"`beams` must be from 1 to {MAX_BEAMS}, not {self.beams}")
         most = MAX_BEAMS if self.samples else self.beams
-        require(1 <= self.returns <= most, f"returns must be from 1 to {most} with these beams, not {self.returns}")
+        require(1 <= self.returns <= most, f"`returns` must be from 1 to {most} with these beams, not {self.returns}")
         require(
             2 <= self.max_length <= MAX_OUTPUT_TOKENS,
-            f"--max-length must be from 2 to {MAX_OUTPUT_TOKENS}, not {self.max_length}",
+            f"`max_length` must be from 2 to {MAX_OUTPUT_TOKENS}, not {self.max_length}",
         )
-        require(0 <= self.min_length <= self.max_length, f"--min-length must be from 0 to {self.max_length}")
+        require(0 <= self.min_length <= self.max_length, f"`min_length` must be from 0 to {self.max_length}")
         require(
-            math.isfinite(self.length_penalty) and abs(self.length_penalty) <= 10, "--length-penalty must be within ±10"
+            math.isfinite(self.length_penalty) and abs(self.length_penalty) <= 10, "`length_penalty` must be within ±10"
         )
-        require(self.no_repeat_ngram >= 0, "--no-repeat-ngram must not be negative")
+        require(self.no_repeat_ngram >= 0, "`no_repeat_ngram` must not be negative")
         require(self.early_stopping in (True, False, "never"), 'early_stopping must be True, False or "never"')
-        require(self.top_k is None or self.top_k >= 1, "--top-k must be at least 1")
-        require(self.top_p is None or 0 < self.top_p <= 1, "--top-p must be above 0 and at most 1")
-        require(self.temperature > 0, "--temperature must be above 0")
+        require(self.top_k is None or self.top_k >= 1, "`top_k` must be at least 1")
+        require(self.top_p is None or 0 < self.top_p <= 1, "`top_p` must be above 0 and at most 1")
+        require(self.temperature > 0, "`temperature` must be above 0")
 
 
 @dataclass(frozen=True)

@@ -62,11 +62,11 @@ class RunFolder:
             return f"{self.path} already holds this run, finished."
         missing = f"{self.path} holds this run, finished, but its {gone[0]} is gone"
         has_adapter = WEIGHTS in gone and all((self.path / name).exists() for name in (ADAPTER, "qg.json"))
-        require(has_adapter, f"{missing}: delete the folder to train again, or choose another --output")
+        require(has_adapter, f"{missing}: delete the folder to train again, or choose another `output`")
         return f"{missing}. Its {ADAPTER} serves in its place."
 
     def _check(self, identity: dict[str, Any]) -> dict[str, Any] | None:
-        elsewhere = "choose another --output"
+        elsewhere = "choose another `output`"
         require(not self.path.exists() or self.path.is_dir(), f"{self.path} is a file: {elsewhere}")
         stored = read_json(self.run_file)
         if not (isinstance(stored, dict) and stored.keys() >= {"format", "finished", "settings"}):

@@ -13,16 +13,16 @@ from dataclasses import asdict, dataclass
 
 import torch
 from torch import nn
-from tqdm import tqdm
 
-from qg.data.batches import Plan
-from qg.data.objectives import Example
 from qg.errors import require
 from qg.files import fingerprint
-from qg.ranks import Ranks
-from qg.runtime import has_bf16
+from qg.hardware.devices import has_bf16
+from qg.hardware.progress import report
+from qg.hardware.ranks import Ranks
+from qg.training.batches import Plan
 from qg.training.folder import RunFolder
 from qg.training.losses import batch_loss, count_targets
+from qg.training.objectives import Example
 from qg.training.optimizer import Optimizer, learning_rate_share
 from qg.training.options import Options
 
@@ -90,10 +90,8 @@ def train(
         if stop or (progress.step < steps and progress.step % options.save_every == 0):
             folder.save(optimizer.state(), asdict(progress))
 
-    with (
-        tqdm(total=steps, initial=progress.step, unit="step", desc=options.task, disable=not ranks.leads) as bar,
-        _signals() as caught,
-    ):
+    report(options.task, progress.step, steps, "step")
+    with _signals() as caught:
         for step in range(progress.step, steps):
             # Dropout is seeded anew in each step, so a resumed run needs no generator's state.
             torch.manual_seed(int(fingerprint([options.seed, step, ranks.rank]), 16))
@@ -112,8 +110,7 @@ def train(
                 entry |= _mark_best(validate(), progress)
             stop = max(ranks.each(lambda: max(caught, default=0)))  # a signal may reach one rank only
             ranks.on_leader(lambda: record(entry, stop))  # noqa: B023
-            bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
-            bar.update()
+            report(options.task, progress.step, steps, "step", f"loss={loss:.3f}")
             if stop:
                 raise Stopped(progress.step, stop)
 
@@ -130,7 +127,7 @@ def _mark_best(scores: dict[str, float], progress: Progress) -> dict[str, float]
 def _check_finite(value: float, step: int) -> None:
     require(
         math.isfinite(value),
-        f"the loss is not finite at step {step}; the last good checkpoint is kept: lower --learning-rate",
+        f"the loss is not finite at step {step}; the last good checkpoint is kept: lower `learning_rate`",
     )
 
 

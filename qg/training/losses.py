@@ -8,8 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from qg.data.objectives import OBJECTIVES, Example
 from qg.models.bert import Bert
+from qg.training.objectives import OBJECTIVES, Example
 
 
 def count_targets(batches: list[list[Example]], device: torch.device) -> Tensor:

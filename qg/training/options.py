@@ -5,15 +5,15 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from qg.errors import require
+from qg.records import TRAINING_TASKS, Task
 
-TASKS = ("pairs", "questions", "answer-aware", "post-train", "span-qa")
 JUDGE_BASE = "FacebookAI/xlm-roberta-base"
 
 
 @dataclass(frozen=True)
 class Options:
     model: str = "google/flan-t5-small"
-    task: str = "pairs"
+    task: Task = Task.PAIRS
     layout: str = "marked"  # of the answer-aware prompt; "paper" is `context <separator> answer`
     window: int | None = None  # source tokens: 512 at most unless set, and 384 for span QA
     epochs: float = 3
@@ -46,7 +46,7 @@ class Options:
                 value = getattr(self, name)
                 require(
                     value is None or (math.isfinite(value) and holds(value)),
-                    f"--{name.replace('_', '-')} must be {wanted}, not {value}",
+                    f"`{name}` must be {wanted}, not {value}",
                 )
 
         check(
@@ -57,21 +57,21 @@ class Options:
         check("weight_decay clip post_train_epochs seed", lambda v: v >= 0, "at least 0")
         check("warmup label_smoothing dropout", lambda v: 0 <= v < 1, "at least 0 and below 1")
         check("window", lambda v: v >= 32, "at least 32")
-        require(self.task in TASKS, f"--task {self.task} is unknown: use {', '.join(TASKS)}")
-        require(self.precision != "int8" or self.lora, "--precision int8 rounds frozen weights only: add --lora RANK")
+        require(self.task in TRAINING_TASKS, f"`task={self.task}` is unknown: use {', '.join(TRAINING_TASKS)}")
+        require(self.precision != "int8" or self.lora, "`precision=int8` rounds frozen weights only: add `lora=RANK`")
         require(
             self.infilling or self.spacing or not self.post_trains,
-            "--no-infilling with --no-spacing leaves nothing to learn: --post-train-epochs 0 skips post-training",
+            "`infilling=False` with `spacing=False` leaves nothing to learn: `post_train_epochs=0` skips that stage",
         )
-        if self.task == "span-qa":
+        if self.task == Task.SPAN_QA:
             require(
                 not self.label_smoothing and not self.post_trains,
-                "--task span-qa has no label smoothing or post-training",
+                "`task=span-qa` has no label smoothing or post-training",
             )
 
     @property
     def post_trains(self) -> bool:
-        return self.task == "post-train" or self.post_train_epochs > 0
+        return self.task == Task.POST_TRAIN or self.post_train_epochs > 0
 
     def identity(self, ranks: int) -> dict[str, Any]:
         """What makes this run this run. How a step is divided between ranks and batches does not."""
@@ -87,7 +87,7 @@ class Options:
 RECIPES: dict[str, dict[str, Any]] = {
     "slovak": {  # Megela et al., section 5; what it leaves unsaid is as in transformers' Trainer
         "model": "ApoTro/slovak-t5-small",
-        "task": "questions",
+        "task": Task.QUESTIONS,
         "batch_size": 4,
         "accumulate": 16,
         "learning_rate": 1e-5,
@@ -98,7 +98,7 @@ RECIPES: dict[str, dict[str, Any]] = {
     },
     "korean": {  # Park et al., section 5.1; what it leaves unsaid is as in their code
         "model": "gogamza/kobart-base-v1",
-        "task": "answer-aware",
+        "task": Task.ANSWER_AWARE,
         "layout": "paper",
         "post_train_epochs": 1,
         "batch_size": 16,
@@ -114,6 +114,6 @@ RECIPES: dict[str, dict[str, Any]] = {
 def resolve(recipe: str | None, **given: Any) -> Options:
     """The defaults, under a recipe, under what the user gave."""
     settings = RECIPES.get(recipe or "", {}) | given
-    if settings.get("task") == "span-qa":
+    if settings.get("task") == Task.SPAN_QA:
         settings.setdefault("model", JUDGE_BASE)
     return Options(**settings)

@@ -12,24 +12,25 @@ import torch
 from qg.checkpoints.adapters import save_adapter
 from qg.checkpoints.checkpoint import Checkpoint
 from qg.checkpoints.identity import model_identity
-from qg.data.batches import Plan
-from qg.data.corpus import clean, split_by_article
-from qg.data.objectives import Item, Seq2SeqItems, span_items
-from qg.data.tasks import Prompter, mask_token
-from qg.data.windows import SpanSettings, fits_window
+from qg.checkpoints.prompts import mask_token
 from qg.errors import require
+from qg.evaluation.metrics.spans import span_scores
 from qg.files import fingerprint
-from qg.judge import Judge
-from qg.metrics.spans import span_scores
-from qg.ranks import Ranks
-from qg.records import Passage
-from qg.runtime import check_precision
+from qg.hardware.devices import check_precision
+from qg.hardware.ranks import Ranks
+from qg.records import Passage, Task
+from qg.roles.judge import Judge
+from qg.roles.prompter import Prompter
+from qg.roles.windows import SpanSettings, fits_window
 from qg.tokenizers.spelling import Speller
+from qg.training.batches import Plan
+from qg.training.corpus import clean, split_by_article
 from qg.training.folder import RunFolder
 from qg.training.loop import autocast, train
 from qg.training.losses import batch_loss, count_targets
+from qg.training.objectives import Item, Seq2SeqItems, span_items
 from qg.training.options import Options
-from qg.training.setup import check_spelling, prepare, usual_learning_rate
+from qg.training.setup import check_spelling, prepare
 
 Say = Callable[[str], None]
 POST_TRAINED = "post-train"  # the folder of the first stage, inside the run's
@@ -60,8 +61,8 @@ def run(options: Options, data: Data, output: Path, ranks: Ranks, say: Say) -> N
     with contextlib.ExitStack() as held:
         if ranks.on_leader(lambda: claim(held)):
             return
-        if options.post_train_epochs and options.task != "post-train":
-            first = replace(options, task="post-train", epochs=options.post_train_epochs, post_train_epochs=0)
+        if options.post_train_epochs and options.task != Task.POST_TRAIN:
+            first = replace(options, task=Task.POST_TRAIN, epochs=options.post_train_epochs, post_train_epochs=0)
             run(first, data, output / POST_TRAINED, ranks, say)
             options = replace(options, model=str(output / POST_TRAINED))
         _train_stage(options, data, folder, ranks, say)
@@ -75,8 +76,8 @@ def _train_stage(options: Options, data: Data, folder: RunFolder, ranks: Ranks, 
         training, validation = split_by_article(training)
     else:
         validation = clean(data.validation, options.task, tally)
-        require(validation, f"the validation data has no question that --task {options.task} can use")
-    if options.task == "post-train" and options.augmentation:
+        require(validation, f"the validation data has no question that `task={options.task}` can use")
+    if options.task == Task.POST_TRAIN and options.augmentation:
         held_out = {passage.context for passage in validation}
         extra = clean(data.augmentation, options.task, tally)
         tally["skipped: augmentation about a validation passage"] += sum(
@@ -95,7 +96,7 @@ def _train_stage(options: Options, data: Data, folder: RunFolder, ranks: Ranks, 
     notes = [f"{count:,} {what}" for what, count in sorted(tally.items()) if count]
     require(
         items,
-        f"the data has no question that --task {options.task} can use ({'; '.join(notes) or 'it has no questions'})",
+        f"the data has no question that `task={options.task}` can use ({'; '.join(notes) or 'it has no questions'})",
     )
     held = sum(len(passage.questions) for passage in validation)
     say(
@@ -107,7 +108,8 @@ def _train_stage(options: Options, data: Data, folder: RunFolder, ranks: Ranks, 
         )
     )
 
-    options = replace(options, learning_rate=options.learning_rate or usual_learning_rate(checkpoint, options))
+    usual_rate = checkpoint.family.lora_learning_rate if options.lora else checkpoint.family.learning_rate
+    options = replace(options, learning_rate=options.learning_rate or usual_rate)
     checkpoint.model.to(ranks.device)
     plan = Plan(items, options.step_size(ranks.count), options.seed)
     validate = functools.partial(_validate, checkpoint, validation, held_out_items, options, ranks)
@@ -125,7 +127,7 @@ def make_items(
     checkpoint: Checkpoint, passages: Sequence[Passage], options: Options, tally: Counter[str]
 ) -> list[Item]:
     tokenizer = checkpoint.tokenizer
-    if options.task == "span-qa":
+    if options.task == Task.SPAN_QA:
         return [
             item for p in passages for item in span_items(p, tokenizer, SpanSettings(**checkpoint.card.span), tally)
         ]
@@ -133,7 +135,7 @@ def make_items(
     window = checkpoint.model.window
     prompters = {name: Prompter(task, speller, task.window or window) for name, task in checkpoint.card.tasks.items()}
     maker = Seq2SeqItems(prompters, checkpoint.special_tokens.end, tally)
-    if options.task != "post-train":
+    if options.task != Task.POST_TRAIN:
         return [item for passage in passages for item in maker.of(passage)]
     objectives = [name for name in ("infilling", "spacing") if getattr(options, name)]
     return [
@@ -153,7 +155,7 @@ def _validate(
     with autocast(options, ranks.device):
         loss = sum((batch_loss(checkpoint.model, batch, counts) for batch in batches), counts.new_zeros(()))
     scores = {"validation_loss": float(ranks.sum(loss))}
-    if options.task == "span-qa":
+    if options.task == Task.SPAN_QA:
         judge = Judge(checkpoint)
         asked = [
             (p.context, q)

@@ -5,18 +5,16 @@ from dataclasses import asdict, replace
 
 import torch
 
-from qg.checkpoints.adapters import adapt
 from qg.checkpoints.checkpoint import Checkpoint, load
-from qg.data.tasks import own_tasks
-from qg.data.windows import SpanSettings
+from qg.checkpoints.prompts import own_prompts
 from qg.errors import require
+from qg.hardware.linear import FrozenInt8
 from qg.models.bert import Bert
 from qg.models.seq2seq import Seq2Seq
-from qg.models.t5 import T5
 from qg.nn.block import Stack
-from qg.nn.fast import FrozenInt8
 from qg.nn.lora import LowRank
-from qg.records import Passage
+from qg.records import Passage, Task
+from qg.roles.windows import SpanSettings
 from qg.tokenizers.spelling import Speller
 from qg.training.options import JUDGE_BASE, Options
 
@@ -25,20 +23,20 @@ MOST_MISSING = 0.01  # of the letters. English T5 lacks 0.04% of SQuAD's, and se
 
 def prepare(options: Options) -> Checkpoint:
     torch.manual_seed(options.seed)  # every rank draws the same new weights
-    spans = options.task == "span-qa"
+    spans = options.task == Task.SPAN_QA
     checkpoint = load(options.model, Bert if spans else Seq2Seq, new_head=True, dropout=options.dropout)
     model = checkpoint.model
     window = options.window or min(SpanSettings.window if spans else 512, model.window)
     require(
-        window <= model.window, f"--window {window} is more than the {model.window} tokens that {options.model} reads"
+        window <= model.window, f"`window={window}` is more than the {model.window} tokens that {options.model} reads"
     )
     if spans:
         settings = SpanSettings(window, overlap=window // 3, longest_answer=30)
         checkpoint.card = replace(checkpoint.card, default_task=options.task, tasks={}, span=asdict(settings))
     else:
-        tasks = own_tasks(options.task, options.layout, checkpoint.tokenizer, window)
+        tasks = own_prompts(options.task, options.layout, checkpoint.tokenizer, window)
         checkpoint.card = replace(checkpoint.card, default_task=options.task, tasks=tasks)
-    adapt(checkpoint, options.lora)
+    checkpoint.adapt(options.lora)
     if options.precision == "int8":
         for layer in [module for module in model.modules() if isinstance(module, LowRank)]:
             layer.set_submodule("base", FrozenInt8(layer.base.weight, layer.base.bias))
@@ -47,19 +45,14 @@ def prepare(options: Options) -> Checkpoint:
     return checkpoint
 
 
-def usual_learning_rate(checkpoint: Checkpoint, options: Options) -> float:
-    full, lora = (3e-4, 1e-3) if isinstance(checkpoint.model, T5) else (3e-5, 3e-4)
-    return lora if options.lora else full
-
-
 def check_spelling(checkpoint: Checkpoint, passages: Sequence[Passage], options: Options) -> None:
     """Stop if the tokenizer would turn the data's letters into <unk>: the loss would fall, and the model be useless."""
     some = passages[:: len(passages) // 2000 + 1]
     texts = (text for passage in some for text in (passage.context, *(q.question for q in passage.questions)))
     letters, share = Speller(checkpoint.tokenizer).missing_letters(texts)
-    able = JUDGE_BASE if options.task == "span-qa" else "google/mt5-small"
+    able = JUDGE_BASE if options.task == Task.SPAN_QA else "google/mt5-small"
     require(
         share <= MOST_MISSING,
         f"{options.model} cannot spell {share:.0%} of the data's letters ({' '.join(letters[:15])}): "
-        f"use a model that can, such as --model {able}",
+        f"use a model that can, such as `model={able}`",
     )

@@ -1,1 +1,0 @@
-"""Users' files as passages, passages as prompts, and prompts as training examples."""

@@ -1,0 +1,1 @@
+"""Scoring questions: the metrics, matching them to references, comparing systems, and people's ratings."""

@@ -1,0 +1,1 @@
+"""A long run of `qg generate`: chunks, ranks, the journal, and what makes it the same run."""

@@ -1,0 +1,56 @@
+"""What passes from stage to stage: a possible question, with all that has happened to it."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from qg.records import Answer, Question
+from qg.text import Span
+
+
+class Sentence(NamedTuple):
+    document: int  # the passages that share one count of questions are a document
+    passage: int  # of that document
+    span: Span
+    region: int  # each region of a document should give one question
+
+
+@dataclass(frozen=True)
+class Candidate:
+    sentence: Sentence
+    text: str  # of the whole passage; all spans count its characters
+    window: Span  # the part of it that the models read
+    english: bool  # its document is
+    span: Span | None  # the answer to ask for. A model that takes no answers has none
+    question: str = ""
+    verdict: Answer | None = None  # the judge's answer
+    history: tuple[str, ...] = ()
+    dropped: str | None = None  # the name of the check that it failed
+
+    def then(self, event: str, **changes: Any) -> "Candidate":
+        return replace(self, history=(*self.history, event), **changes)
+
+    def drop(self, reason: str) -> "Candidate":
+        return self.then(f"dropped: {reason}", dropped=reason)
+
+    @property
+    def context(self) -> str:
+        return self.text[slice(*self.window)]
+
+    @property
+    def intended(self) -> str:
+        return self.text[slice(*self.span)] if self.span else ""
+
+    @property
+    def answer_span(self) -> Span:
+        """The judge's. It may stop inside a word, as in "100 °" for "100 °C", and then the intended end counts."""
+        assert self.verdict
+        start, end = self.verdict.span
+        if self.span and self.span[0] < end < self.span[1] and self.text[end].isalnum():
+            end = self.span[1]
+        return start, end
+
+    @property
+    def pair(self) -> Question:
+        assert self.verdict
+        start, end = self.answer_span
+        return Question(self.question, self.text[start:end], start, self.verdict.confidence)

@@ -1,0 +1,71 @@
+"""Stage 3: drop what is unfit for a quiz. The first check that a candidate fails gives its name as the reason.
+
+The wording comes first, since it costs no model time. Then the judge, given the question alone, must find the answer.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from qg.language.english import is_english
+from qg.quiz import wording
+from qg.quiz.candidate import Candidate
+from qg.quiz.likeness import gives_away
+from qg.records import Answer
+from qg.roles.judge import Judge
+from qg.roles.windows import fits_window
+from qg.text import overlap, words
+from qg.tokenizers.spelling import LOST
+
+Checks = dict[str, Callable[[Candidate], object]]
+
+ANOTHER_ANSWER = "the judge finds another answer"
+IN_ANY_LANGUAGE: Checks = {
+    "it is empty": lambda one: not words(one.question),
+    "it has a letter that the model could not write": lambda one: LOST in one.question and LOST not in one.context,
+    "it holds its own answer": lambda one: one.intended and gives_away(one.question, one.intended),
+    "it asks how many of what is no count": lambda one: wording.asks_for_another_kind(one.question, one.intended),
+    "it guesses who he or she is": lambda one: wording.guesses_who(
+        one.question, one.text[slice(*one.sentence.span)], one.context
+    ),
+}
+
+
+def check(candidates: list[Candidate], judge: Judge, min_confidence: float) -> list[Candidate]:
+    worded = [_apply(_on_wording(one, judge), one) for one in candidates]
+    # Two candidates often get one question. The judge's answer decides which of them it belongs to.
+    asked = list(dict.fromkeys((one.question, one.context) for one in worded if not one.dropped))
+    answers = dict(zip(asked, judge.find(asked), strict=True))
+    return [one if one.dropped else _judged(one, answers[one.question, one.context], min_confidence) for one in worded]
+
+
+def _on_wording(candidate: Candidate, judge: Judge) -> Checks:
+    checks = dict(IN_ANY_LANGUAGE)
+    checks["it is too long for the judge"] = lambda one: not fits_window(judge.tokenizer, one.question, judge.settings)
+    if candidate.english or is_english([candidate.question]):
+        for name, fails in wording.IN_ENGLISH.items():
+            checks[name] = lambda one, fails=fails: fails(one.question, one.context)  # type: ignore[misc]
+    return checks
+
+
+def _judged(candidate: Candidate, answer: Answer, min_confidence: float) -> Candidate:
+    verdict = replace(answer, start=candidate.window[0] + answer.start)
+    checks: Checks = {
+        "the judge is not sure enough": lambda _: answer.confidence < min_confidence,
+        "the judge thinks that the text does not say": lambda _: not answer.text_if_any,
+        "it holds the judge's answer": lambda one: gives_away(one.question, answer.text),
+        "the judge's answer is cut off": lambda one: wording.is_fragment(one.pair.answer or ""),
+        ANOTHER_ANSWER: lambda one: not _is_intended(verdict, one),
+    }
+    return _apply(checks, candidate.then(f"judged: {answer.text} ({answer.confidence:.2f})", verdict=verdict))
+
+
+def _apply(checks: Checks, candidate: Candidate) -> Candidate:
+    return next((candidate.drop(name) for name, fails in checks.items() if fails(candidate)), candidate)
+
+
+def _is_intended(verdict: Answer, candidate: Candidate) -> bool:
+    """The judge found the answer, give or take its edges; or, where none was intended, something in the sentence."""
+    if candidate.span is None:
+        return overlap(verdict.span, candidate.sentence.span) > 0
+    shorter = min(len(candidate.intended), len(verdict.text))
+    return verdict.text == candidate.intended or 2 * overlap(verdict.span, candidate.span) > shorter

@@ -1,0 +1,1 @@
+"""The page that shows one search: recording it, and drawing it."""
