@@ -16,6 +16,7 @@ WHITESPACE = "\t\n\x0b\x0c\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 )
+GAP = "[formula]"  # stands in a passage for a formula that cannot be written as text
 HANGUL = "\u1100-\u11ff\u3130-\u318f\uac00-\ud7af"
 
 _CLOSERS = "\"'”’“»«)\\]」』）"
