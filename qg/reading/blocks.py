@@ -23,6 +23,7 @@ class Role(StrEnum):
 
 # What the author asserts. Questions come from these blocks only.
 ASSERTED = frozenset({Role.BODY, Role.LIST, Role.TABLE_ROW, Role.GLOSSARY, Role.SUMMARY})
+LOWEST_LEVEL = 6  # of a heading whose rank is not known
 
 
 @dataclass(frozen=True)

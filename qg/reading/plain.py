@@ -6,13 +6,15 @@ from collections.abc import Iterable, Iterator
 from qg.defaults import MAX_RECORD_CHARACTERS
 from qg.english import AUXILIARIES, DETERMINERS, FUNCTION_WORDS
 from qg.errors import require
-from qg.reading.blocks import Block, Role
+from qg.reading.blocks import LOWEST_LEVEL, Block, Role
 from qg.text import UNSPACED
 
 WIDEST_WRAP = 150  # a longer line was not broken by an editor
 _ENDS_SENTENCE = re.compile(r"[.!?…:;。！？।؟][\"'”’“»)\]*_]*$")
 _JOINED_WITHOUT_SPACE = re.compile(rf"(?<=[{UNSPACED}，。])\n(?=[{UNSPACED}])|(?<=\w-)\n(?=\w)")
 _RULE = re.compile(r"([-=*_~])\1{2,}")
+_ITEM = re.compile(r"[-*] |•|\(?[a-h][.)] |\(?[A-H]\) |[A-E]$")  # the last is the key to an exercise
+_CHAPTER = re.compile(r"(?:chapter|part|unit|lesson|kapitel|kapitola|chapitre|cap[ií]t[ou]lo) \w", re.IGNORECASE)
 _SECTION_NUMBER = re.compile(r"\d+((?:\.\d+)*)\.? ")
 _IRREGULAR_PASTS = frozenset(
     "ate became began bore bought broke brought built came caught chose drew drove fell flew fought found gave got "
@@ -35,7 +37,7 @@ def looks_like_heading(line: str) -> bool:
     """Short, unpunctuated, and neither an item of a list nor a statement."""
     line, words = line.strip(), line.split(maxsplit=11)
     short = len(line) < 70 and 0 < len(words) <= 10
-    if not short or line.endswith(",") or line.startswith(("- ", "* ", "•")) or ends_sentence(line):
+    if not short or line.endswith(",") or _ITEM.match(line) or ends_sentence(line):
         return False
     return not _is_statement(words)
 
@@ -57,9 +59,11 @@ def _is_statement(words: list[str]) -> bool:
 
 
 def heading_level(text: str) -> int:
-    """The depth of a heading's number: 3 for "2.4.1 Enzymes", and 1 if it has none."""
+    """The depth of a heading's number: 3 for "2.4.1 Enzymes". One with no number has nothing under it."""
+    if _CHAPTER.match(text):
+        return 1
     number = _SECTION_NUMBER.match(text)
-    return number[1].count(".") + 1 if number else 1
+    return number[1].count(".") + 1 if number else LOWEST_LEVEL
 
 
 def read_plain(lines: Iterable[str]) -> Iterator[Block]:
