@@ -58,6 +58,8 @@ def _tables(rows: list[Paragraph], vocabulary: Vocabulary) -> Iterator[Block]:
                 continue  # the header again, at the top of a page
             markup.append(f"<tr>{cells}</tr>")
             pages.append(page)
+        if markup[0].startswith("<tr><td></td>"):  # an empty corner, which only a header has
+            markup[0] = f"<thead>{markup[0]}</thead>"
         yield from _through_html("table", markup, pages)
 
 

@@ -2,7 +2,8 @@
 
 import re
 
-from qg.reading.pdf.glyphs import RIGHT_TO_LEFT, Glyph
+from qg.reading.pdf.fonts import RIGHT_TO_LEFT
+from qg.reading.pdf.glyphs import Glyph
 
 # These match the kinds that `_kind` gives, one for each glyph.
 _RIGHT_TO_LEFT_RUN = re.compile("R(?:[^L]*R)?")

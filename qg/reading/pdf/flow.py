@@ -49,8 +49,10 @@ def _start_of(rest: Paragraph, before: list[Paragraph]) -> Paragraph | None:
 def _continues(start: Paragraph, rest: Paragraph, interrupted: bool) -> bool:
     last, first = start.lines[-1], rest.lines[0]
     finished, full = ends_sentence(last.text), start.is_full_before(first)
-    if first.text == GAP or last.text == GAP:
-        return not interrupted and (not finished if first.text == GAP else first.text[0].islower())
+    if first.text.rstrip(".") == GAP:
+        return not interrupted and not finished
+    if last.text == GAP:
+        return not interrupted and first.text[0].islower()
     if start.column == rest.column and not interrupted:  # these two were seen together, and parted
         return False
     if ITEM.match(first.text):  # or a sentence that goes on with "(b)" or a dash
@@ -66,4 +68,5 @@ def _continues(start: Paragraph, rest: Paragraph, interrupted: bool) -> bool:
     if not finished:  # but an item needs no full stop
         return start.role != Role.LIST or start.justified or not first.text[0].isupper()
     # A sentence ends just at the margin. That is chance, and more often so within a paragraph than at its end.
-    return not interrupted and len(start.lines) > 1 and start.role == rest.role
+    had_to_break = last.page == first.page or last.depth > 0.7
+    return had_to_break and not interrupted and len(start.lines) > 1 and start.role == rest.role

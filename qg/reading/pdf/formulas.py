@@ -4,7 +4,7 @@ import itertools
 import re
 from dataclasses import replace
 
-from qg.reading.pdf.lines import Line
+from qg.reading.pdf.lines import Line, as_one_line
 from qg.reading.pdf.spelling import Text
 from qg.text import GAP
 
@@ -19,10 +19,10 @@ def with_gaps(lines: list[Line]) -> list[Line]:
         if mathematical and _is_scrap(scraps[0]) and _is_built_up(scraps):
             main = max(scraps, key=lambda line: (line.size, len(line.text)))
             left, right = min(line.left for line in scraps), max(line.right for line in scraps)
-            result.append(replace(main, content=Text(GAP), left=left, right=right, bold=False, monospaced=False))
+            stop = "." if any(line.text.endswith(".") for line in scraps[-2:]) else ""
+            result.append(replace(main, content=Text(GAP + stop), left=left, right=right, bold=False, monospaced=False))
         elif mathematical and _is_one_equation(scraps):
-            text = " ".join(line.text for line in scraps)
-            result.append(replace(scraps[0], content=Text(text), right=scraps[-1].right))
+            result.append(as_one_line(scraps))
         else:
             result += scraps
     return result
@@ -50,9 +50,14 @@ def _is_scrap(line: Line) -> bool:
 
 def _is_built_up(scraps: list[Line]) -> bool:
     """Two scraps side by side are neither level nor a whole line apart, which does not happen in a table."""
-    return any(GAP in line.text for line in scraps) or any(
-        0.2 < abs(b.baseline - a.baseline) / max(a.size, b.size) < 0.95 and b.left - a.right < 4 * a.size
-        for a, b in itertools.pairwise(scraps)
+    gaps = sum(line.text.count(GAP) for line in scraps)
+    return (
+        gaps > 1
+        or (gaps > 0 and len(scraps) > 1)
+        or any(
+            0.2 < abs(b.baseline - a.baseline) / max(a.size, b.size) < 0.95 and b.left - a.right < 4 * a.size
+            for a, b in itertools.pairwise(scraps)
+        )
     )
 
 

@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 
 from qg.reading.blocks import Role
 from qg.reading.pdf.direction import in_reading_order, share_right_to_left
-from qg.reading.pdf.glyphs import RIGHT_TO_LEFT, UNKNOWN, Drawing, Glyph
-from qg.reading.pdf.spelling import Text, spaced, spell, with_accents
+from qg.reading.pdf.fonts import RIGHT_TO_LEFT, UNKNOWN
+from qg.reading.pdf.glyphs import Drawing, Glyph
+from qg.reading.pdf.spelling import Text, concatenated, spaced, spell, with_accents
 from qg.reading.pdf.tags import Tag
 from qg.text import UNSPACED
 
-WIDEST_SPACE = 1.1
+WIDEST_SPACE = 0.85  # in multiples of the type's size
 BULLETS = "•◦▪▫■□●○‣⁃➢➤►▶✓✔❖◆"
 LABEL = re.compile(rf"[{BULLETS}∙·–—*∗-]|\(?(?:\d{{1,3}}|[a-z]|[ivx]{{1,4}})[.)]|\(?[A-Z]\)")  # of an item in a list
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -30,6 +31,7 @@ class Line:
     left: float
     right: float
     baseline: float
+    depth: float  # how far down the page it is, from 0 to 1
     size: float  # this and the next three: of most of its glyphs
     bold: bool
     monospaced: bool
@@ -55,13 +57,26 @@ def read_lines(drawing: Drawing, page: int) -> list[Line]:
     prose = (run for run in runs if len(run) > 20 and max(_gaps(run).values(), default=0) < WIDEST_SPACE)
     margins = Counter(round(run[-1].right) for run in prose)
     pieces = (piece for run in runs for piece in _pieces(run, margins, right_to_left))
-    lines = (_line(_with_bullet(piece, dots), page, right_to_left) for piece in pieces)
+    lines = (_line(_with_bullet(piece, dots), page, drawing.edges, right_to_left) for piece in pieces)
     return [line for line in lines if line.text]
 
 
 def askew_lines(drawing: Drawing, page: int) -> list[Line]:
-    lines = (line for glyphs in drawing.askew for line in read_lines(Drawing(glyphs, [], []), page))
+    lines = (line for glyphs in drawing.askew for line in read_lines(Drawing(glyphs), page))
     return [replace(line, tag=Tag(line.tag.role or Role.CAPTION)) for line in lines]
+
+
+def as_one_line(pieces: list[Line], space: str = " ") -> Line:
+    """Undoes a cut at a wide gap."""
+    contents = [content for piece in pieces for content in (Text(space), piece.content)][1:]
+    main = max(pieces, key=lambda piece: len(piece.text))
+    return replace(
+        main,
+        content=concatenated(contents),
+        left=pieces[0].left,
+        right=pieces[-1].right,
+        first_word=pieces[0].first_word,
+    )
 
 
 def _runs(glyphs: list[Glyph], any_order: bool) -> Iterator[list[Glyph]]:
@@ -72,7 +87,8 @@ def _runs(glyphs: list[Glyph], any_order: bool) -> Iterator[list[Glyph]]:
     for glyph in glyphs[1:]:
         size, shift = max(glyph.style.size, largest.style.size), abs(glyph.baseline - largest.baseline)
         # A large initial is not a line with raised text.
-        reach = min(0.62 * size, 1.1 * min(glyph.style.size, largest.style.size))
+        smaller = min(glyph.style.size, largest.style.size)
+        reach = min(0.62 * size, 1.1 * smaller) if smaller < 0.9 * size else 0.45 * size
         on_the_line = shift < reach or (glyph.text in (UNKNOWN, "√") and shift < 1.6 * size)
         back = run[-1].left - glyph.left
         if on_the_line and any_order:
@@ -105,6 +121,8 @@ def _pieces(run: list[Glyph], margins: Counter[int], right_to_left: bool) -> lis
     gaps = _gaps(run)
     usual = statistics.median_low(gaps.values()) if gaps else 0
     cuts = [index for index, gap in gaps.items() if gap > WIDEST_SPACE and (gap > 2.5 * usual or usual > WIDEST_SPACE)]
+    # TeX stretches the space after a sentence most.
+    cuts = [index for index in cuts if gaps[index] > 2 or run[index - 1].text not in ".?!:;,。，、"]
     if cuts:
         at_a_margin = sum(margins[round(run[-1].right) + step] for step in (-1, 0, 1)) >= 3
         stretched = at_a_margin and max(gaps.values()) < min(15, 1.4 * min(gaps.values()))
@@ -137,7 +155,7 @@ def _with_bullet(piece: list[Glyph], dots: list[tuple[float, float]]) -> list[Gl
     return piece
 
 
-def _line(glyphs: list[Glyph], page: int, right_to_left: bool) -> Line:
+def _line(glyphs: list[Glyph], page: int, edges: tuple[float, float], right_to_left: bool) -> Line:
     styles = Counter(glyph.style for glyph in glyphs)
     largest = max(style.size for style in styles)
     usual = max(styles, key=styles.__getitem__)
@@ -154,6 +172,7 @@ def _line(glyphs: list[Glyph], page: int, right_to_left: bool) -> Line:
         left=-right if right_to_left else left,
         right=-left if right_to_left else right,
         baseline=baseline,
+        depth=(baseline - edges[0]) / max(edges[1] - edges[0], 1),
         size=usual.size,
         bold=sum(count for style, count in styles.items() if style.bold) > 0.85 * len(glyphs),
         monospaced=sum(count for style, count in styles.items() if style.monospaced) > 0.9 * len(glyphs),

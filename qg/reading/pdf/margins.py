@@ -8,11 +8,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from qg.reading.blocks import Role
-from qg.reading.pdf.lines import Line
-from qg.reading.pdf.tags import ARTIFACT
+from qg.reading.pdf.lines import BULLETS, Line
+from qg.reading.pdf.tags import ARTIFACT, Tag
 from qg.reading.plain import ends_sentence
 
 NEIGHBOURS = 2  # how far off a running head comes back: left and right pages often have their own
+LONGEST_MARGINS = 400  # characters on one page
 _PAGE_NUMBER = re.compile(
     r"(?i)[-–—\s]*(?:page\s)?(?:\d{1,4}|(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3}))(?:\s?(?:of|/)\s?\d+)?[-–—\s]*"
 )
@@ -28,6 +29,8 @@ class _Strip(NamedTuple):
 
 
 def mark_margins(pages: dict[int, list[Line]], body_size: float) -> dict[int, list[Line]]:
+    """Gives them the tag that a tagged PDF has for them."""
+    pages = {number: _with_false_tags_removed(lines) for number, lines in pages.items()}
     strips = {number: [*_outer(lines, body_size, 1), *_outer(lines, body_size, -1)] for number, lines in pages.items()}
     by_height: dict[int, list[tuple[_Strip, bool]]] = defaultdict(list)
     for number, own in strips.items():
@@ -52,6 +55,13 @@ def mark_margins(pages: dict[int, list[Line]], body_size: float) -> dict[int, li
     }
 
 
+def _with_false_tags_removed(lines: list[Line]) -> list[Line]:
+    """Programs that add tags afterwards may give up on a page, and call all its text an artifact."""
+    if sum(len(line.text) for line in lines if line.tag == ARTIFACT) < LONGEST_MARGINS:
+        return lines
+    return [replace(line, tag=Tag()) if line.tag == ARTIFACT else line for line in lines]
+
+
 def _outer(lines: list[Line], body_size: float, direction: int) -> Iterator[_Strip]:
     """The first few strips from the top (1) or the foot (-1), if white space parts them from the text."""
     strips: list[list[Line]] = []
@@ -64,12 +74,19 @@ def _outer(lines: list[Line], body_size: float, direction: int) -> Iterator[_Str
     gaps = [after - before for before, after in itertools.pairwise(heights)][:3]
     apart = max((count for count, gap in enumerate(gaps, 1) if gap > 1.6 * body_size), default=0)
     for index, strip in enumerate(strips[:apart]):
-        if any(line.size > 1.25 * body_size or line.tag.role == Role.HEADING or line.tag.row for line in strip):
-            break  # "Chapter 2", or a title that several slides share
         text = " ".join(line.text for line in sorted(strip, key=lambda line: line.left))
-        if index and ends_sentence(text) and strip[0].size >= body_size:
+        if not _PAGE_NUMBER.fullmatch(text) and any(_is_content(line, body_size) for line in strip):
             break
         yield _Strip(strip, text, strip[0].baseline, index == 0)
+
+
+def _is_content(line: Line, body_size: float) -> bool:
+    """The text itself can come back too: "Chapter 2", or a title and a point that several slides share."""
+    from_edge = min(line.depth, 1 - line.depth)
+    if line.tag.role == Role.HEADING or line.tag.row or from_edge > 0.2 or line.text[0] in BULLETS:
+        return True
+    like_body = line.size >= body_size and from_edge > 0.07
+    return line.size > 1.25 * body_size or (like_body and (line.size > 1.1 * body_size or ends_sentence(line.text)))
 
 
 def _repeats(strip: _Strip, other: _Strip) -> bool:

@@ -21,6 +21,7 @@ from qg.reading.pdf.margins import NEIGHBOURS, mark_margins
 from qg.reading.pdf.paragraphs import Paragraph, Type, measure_type, read_paragraphs
 from qg.reading.pdf.roles import give_roles
 from qg.reading.pdf.tables import with_rows
+from qg.reading.pdf.tags import ARTIFACT
 
 
 def read_pdf(path: Path, pages: Sequence[range] | None = None) -> Iterator[Block]:
@@ -30,28 +31,25 @@ def read_pdf(path: Path, pages: Sequence[range] | None = None) -> Iterator[Block
         chosen = chosen_pages(pages, len(document))
         near = {page + step for page in chosen for step in range(-NEIGHBOURS, NEIGHBOURS + 1)}
         lines, askew = _lines_by_page(document, sorted(page for page in near if 1 <= page <= len(document)))
-    _require_text(lines, chosen)
+    _require_text(any(lines[page] for page in chosen), pages)
 
     # 2. What only the whole document shows: its usual type, its running heads, and how it spells its words.
     type_ = measure_type(lines.values())
     lines = mark_margins(lines, type_.size)
-    vocabulary = Vocabulary([line for page in lines.values() for line in page if not _is_navigation(line)])
+    without_text = {page for page in chosen if all(line.tag == ARTIFACT for line in lines[page])}
+    _require_text(without_text != chosen, pages)  # a scanner may stamp each page with its number
+    vocabulary = Vocabulary([line for page in lines.values() for line in page if line.tag != ARTIFACT])
 
-    # 3. Lines to paragraphs, column by column, and then across columns and pages. Never across pages left out.
-    numbers = itertools.count()
-    runs = [[page for _, page in run] for _, run in itertools.groupby(enumerate(sorted(chosen)), lambda p: p[1] - p[0])]
+    # 3. Lines to paragraphs, column by column, and then across columns and pages, but never across a missing page.
     paragraphs: list[Paragraph] = []
-    for run in runs:
-        paragraphs += made_whole(
-            paragraph for page in run for paragraph in _paragraphs(lines[page], askew[page], type_, numbers)
-        )
+    numbers = itertools.count()
+    for _, run in itertools.groupby(range(1, max(chosen) + 1), lambda page: page in chosen):
+        parts = (_paragraphs(lines[page], askew[page], type_, numbers) for page in run if page in chosen)
+        paragraphs += made_whole(itertools.chain.from_iterable(parts))
 
     # 4. Paragraphs to text.
-    blocks = list(as_blocks(paragraphs, vocabulary))
-    with_text = {line.page for paragraph in paragraphs if paragraph.role != Role.NAVIGATION for line in paragraph.lines}
-    without_text = [page for page in chosen - with_text if len(lines[page]) < 5]
-    blocks += [Block("", Role.BODY, f"page {page}", page=page) for page in without_text]
-    yield from sorted(blocks, key=lambda block: block.page or 0)
+    blocks = [Block("", Role.BODY, f"page {page}", page=page) for page in without_text]
+    yield from sorted([*blocks, *as_blocks(paragraphs, vocabulary)], key=lambda block: block.page or 0)
 
 
 def _lines_by_page(
@@ -64,29 +62,22 @@ def _lines_by_page(
             with closing(document[number - 1]) as page:
                 drawing = read_glyphs(page)
         except pypdfium2.PdfiumError:  # one damaged page is reported, and the rest are read
-            drawing = Drawing([], [], [])
+            drawing = Drawing([])
         characters += len(drawing.glyphs) + sum(map(len, drawing.askew))
         require(characters <= MAX_CHARACTERS, f"over {MAX_CHARACTERS:,} characters: choose some pages with --pages")
         lines[number], askew[number] = read_lines(drawing, number), askew_lines(drawing, number)
     return lines, askew
 
 
-def _require_text(lines: dict[int, list[Line]], chosen: set[int]) -> None:
-    which = "the PDF has" if len(chosen) == len(lines) else "those pages of the PDF have"
-    require(
-        any(lines[page] for page in chosen),
-        f"{which} no text that can be read, like a scan: add it with an OCR program first",
-    )
+def _require_text(has_text: bool, pages: Sequence[range] | None) -> None:
+    subject = "the PDF has" if pages is None else "those pages have"
+    require(has_text, f"{subject} no text that can be read, as in a scan: add it with an OCR program first")
 
 
 def _paragraphs(lines: list[Line], askew: list[Line], type_: Type, numbers: Iterator[int]) -> Iterator[Paragraph]:
-    text = with_rows(with_gaps([line for line in lines if not _is_navigation(line)]))
-    margins = [[line] for line in lines if _is_navigation(line)]
+    text = with_rows(with_gaps([line for line in lines if line.tag != ARTIFACT]))
+    margins = [[line] for line in lines if line.tag == ARTIFACT]
     for column in [*read_columns(text), *read_columns(askew), *margins]:
         paragraphs = read_paragraphs(column, next(numbers), type_)
         give_roles(paragraphs, type_)
         yield from paragraphs
-
-
-def _is_navigation(line: Line) -> bool:
-    return line.tag.role == Role.NAVIGATION

@@ -10,7 +10,7 @@ from qg.reading.wording import role_by_wording
 from qg.text import GAP
 
 _LABELLED = re.compile(r"\S+ \S{0,2}\d")  # as a caption is
-_FOOTNOTE = re.compile(r"[⁰¹²³⁴-⁹*∗†‡]|\d{1,3} ?[^\W\d]")
+_FOOTNOTE = re.compile(r"[⁰¹²³⁴-⁹*∗†‡^]|\d{1,3} ?[^\W\d]")
 _NUMBERED = re.compile(r"\d+(?:\.\d+)+\.? [^\W\d]")
 
 
@@ -61,7 +61,8 @@ def _role(paragraph: Paragraph, type_: Type) -> Role:
         return Role.LIST
     # The labels in a drawing and the numbers on its axes.
     is_label = first.size < 0.85 * type_.size and len(text) < 25 and not ends_sentence(text) and GAP not in text
-    return Role.CAPTION if is_label or re.fullmatch(r"[\d.,−-]+", text) else Role.BODY
+    is_scale = re.fullmatch(r"(?:[−-]?\d[\d.,]*(?: |$))+|(?:[−-]?\d[\d.,]* ){5,}\S+", text)
+    return Role.CAPTION if is_label or is_scale else Role.BODY
 
 
 def _ending(paragraph: Paragraph) -> str:

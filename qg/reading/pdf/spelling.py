@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from qg.reading.pdf.glyphs import UNKNOWN, Glyph
+from qg.reading.pdf.fonts import UNKNOWN
+from qg.reading.pdf.glyphs import Glyph
 from qg.reading.scripts import is_note_mark, subscript, superscript
 from qg.text import GAP, UNSPACED, Span
 
@@ -72,6 +73,8 @@ def spaced(glyphs: list[Glyph]) -> list[Glyph]:
         space = glyph.after_space or gap > tracking + 0.13
         if space and gap < 0.8 and _UNSPACED.match(glyph.text) and _UNSPACED.match(before.text):
             space = False  # the line was only stretched
+        if space and unicodedata.combining(glyph.text[0]):
+            space = False
         result.append(glyph if space == glyph.after_space else glyph._replace(after_space=space))
     return result
 
@@ -125,4 +128,4 @@ def _space(glyph: Glyph) -> str:
 
 def _written(glyphs: list[Glyph]) -> str:
     text = glyphs[0].text + "".join([" " + glyph.text if glyph.after_space else glyph.text for glyph in glyphs[1:]])
-    return re.sub(f"{UNKNOWN}(?: ?{UNKNOWN})*", GAP, text) if UNKNOWN in text else text
+    return re.sub(f"{UNKNOWN}(?: ?{UNKNOWN}|[\u0300-\u036f])*", GAP, text) if UNKNOWN in text else text

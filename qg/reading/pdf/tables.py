@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from qg.reading.pdf.lines import Line
+from qg.reading.pdf.lines import Line, as_one_line
 from qg.reading.pdf.spelling import Text
 
 TALLEST_CELL = 20  # in lines
@@ -52,11 +52,24 @@ def _found_by_shape(lines: list[Line]) -> Iterator[Line]:
             tables.append([row])
     for table in tables:
         if len(table) == 1:
-            yield from itertools.chain(*table[0])
+            yield from _no_row(table[0])
         elif _is_prose(table):
             yield from (line for column in zip(*table, strict=True) for cell in column for line in cell)
         else:
             yield from map(_as_line, table)
+
+
+def _no_row(row: Row) -> list[Line]:
+    """One row alone is no table. It may be a large initial, a wide space in a line, or two columns of text."""
+    lines = list(row[0])
+    for first, *rest in row[1:]:
+        last = lines[-1]
+        is_initial = len(last.text) == 1 and last.text.isupper() and last.size > 1.8 * first.size
+        is_level = abs(first.baseline - last.baseline) < 0.2 * first.size
+        if is_initial or (is_level and first.left - last.right < 4 * first.size):
+            first = as_one_line([lines.pop(), first], "" if is_initial else " ")
+        lines += [first, *rest]
+    return lines
 
 
 def _rows(lines: list[Line]) -> list[Row]:
@@ -78,7 +91,7 @@ def _rows(lines: list[Line]) -> list[Row]:
 def _is_beside(cell: list[Line], line: Line) -> bool:
     # A short cell may be centred on a tall one, so the next may start well above or below.
     rise = (cell[-1].baseline - line.baseline) / line.size
-    return line.left > max(other.right for other in cell) and -0.5 < rise < TALLEST_CELL
+    return line.left > _extent(cell)[1] and -1.3 < rise < TALLEST_CELL / 2 + len(cell)
 
 
 def _is_under(above: Line, line: Line) -> bool:
@@ -100,9 +113,13 @@ def _line_up(upper: Row, lower: Row) -> bool:
     if min(len(upper), len(lower)) < 2 or max(map(len, upper + lower)) > TALLEST_CELL:
         return False
     gap = min(cell[0].baseline for cell in lower) - max(cell[-1].baseline for cell in upper)
+    if gap < 0 and lower[0][0].left > _extent(upper[-1])[1]:  # the table goes on in the page's next column
+        return len(upper) == len(lower)
     shared = [[_share_a_column(a, b) for b in lower] for a in upper]
     counts = [*map(sum, shared), *map(sum, zip(*shared, strict=True))]
-    return 0 < gap < 3.5 * lower[0][0].size and max(counts) == 1
+    return 0 < gap < 3.5 * lower[0][0].size and (
+        max(counts) == 1 or (max(counts) == 0 and len(upper) == len(lower) > 2)
+    )
 
 
 def _share_a_column(first: list[Line], second: list[Line]) -> bool:

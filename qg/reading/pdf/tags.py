@@ -14,7 +14,6 @@ _HEADINGS = {"Title": 1, "H": 1} | {f"H{level}": level for level in range(1, 7)}
 _ROLES = dict.fromkeys(_HEADINGS, Role.HEADING) | {
     "LI": Role.LIST,
     "Caption": Role.CAPTION,
-    "Figure": Role.CAPTION,
     "Note": Role.REFERENCE,
     "FENote": Role.REFERENCE,
     "BibEntry": Role.REFERENCE,
