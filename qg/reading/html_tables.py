@@ -27,7 +27,8 @@ def table_pieces(table: Element, role: Role, read: Callable[[Element], list[Piec
     for part, in_head in _parts(table):
         cells = [cell for cell in part.elements() if not is_unshown(cell)]
         if part.tag == "tr" and all(cell.tag in ("td", "th") for cell in cells):
-            rows.append((part.line, in_head, [(cell, read(cell)) for cell in cells]))
+            row = [(cell, read(cell)) for cell in cells]
+            rows.append((next((piece.line for _, pieces in row for piece in pieces), part.line), in_head, row))
         else:
             yield from read(part)
     contents = [pieces for _, _, cells in rows for _, pieces in cells]

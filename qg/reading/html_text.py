@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from qg.defaults import MAX_RECORD_CHARACTERS
+from qg.errors import require
 from qg.reading.blocks import Role
 from qg.reading.html_marks import FOR_SCREEN_READERS, TERM_MARKS, is_unshown, marks_of
 from qg.reading.html_tree import Element
@@ -36,12 +38,17 @@ class Piece(NamedTuple):
     line: int
     level: int = 0
     is_item: bool = False  # the first paragraph of a list's item
+    ends_in_formula: bool = False
 
 
-def marked_text(nodes: Iterable[Element | str]) -> str:
+def marked_text(nodes: Iterable[Element | str], line: int) -> str:
     parts: list[str] = []
     for node in nodes:
         _write(node, parts)
+    require(
+        sum(map(len, parts)) <= MAX_RECORD_CHARACTERS,
+        f"line {line}: a paragraph is over the limit of {MAX_RECORD_CHARACTERS:,} characters",
+    )
     text = join_lines("".join(parts).split("\n"))
     return _name_pointers(text) if _POINTER in text else text
 
@@ -58,7 +65,8 @@ def closed(text: str) -> str:
 
 def text_and_spans(marked: str) -> tuple[str, list[Span], list[Span]]:
     """The plain text, its terms and its links. Of spans within spans the outer one is kept."""
-    parts, size = [], 0
+    parts: list[str] = []
+    size = 0
     starts: dict[str, list[int]] = {TERM_START: [], LINK_START: []}
     spans: dict[str, list[Span]] = {TERM_START: [], LINK_START: []}
     for part in re.split(f"([{_MARKERS}])", marked):
@@ -89,12 +97,14 @@ def formula_text(element: Element) -> str | None:
         is_formula = not marks_of(element).isdisjoint({"math", "latex", "tex", "equation"})
         return tex_text(element.get("alt") or GAP) if is_formula else None
     if element.tag in ("math", "mjx-container") or not _FORMULA_MARKS.isdisjoint(marks_of(element)):
-        for math in element.find_all("math"):
-            return mathml_text(math)
-        for image in element.find_all("img"):
-            return tex_text(image.get("alt") or GAP)
+        # A whole article may have the class "math". Wikipedia's formulas hide their MathML behind a picture.
+        if not element.is_block or "mwe-math-element" in marks_of(element) or not element.text().strip():
+            for math in element.find_all("math"):
+                return mathml_text(math)
+            for image in element.find_all("img"):
+                return tex_text(image.get("alt") or GAP)
         source = "".join(child for child in element.children if isinstance(child, str)).strip()
-        if source.startswith((r"\(", r"\[", r"\begin")):
+        if source.startswith((r"\(", r"\[", r"\begin")) and source.endswith((r"\)", r"\]", "}")):
             return tex_text(source)
         if element.tag == "mjx-container":
             return GAP
@@ -111,7 +121,7 @@ def _write(node: Element | str, parts: list[str]) -> None:
         return
     elif node.tag == "br" or not FOR_SCREEN_READERS.isdisjoint(marks_of(node)):
         parts.append("\n")
-    elif node.tag in ("code", "kbd", "samp", "tt"):
+    elif node.tag in ("pre", "code", "kbd", "samp", "tt"):
         parts.append(node.text().translate(_UNPRINTED))
     elif node.tag == "sub":
         parts.append(subscript(_inner(node)))

@@ -8,7 +8,8 @@ from html.parser import HTMLParser
 from qg.errors import require
 
 MAX_CHARACTERS = 50_000_000  # of a document that is read whole; embedded pictures are most of a large one
-MAX_TAGS = 1_500_000
+MAX_TAGS = 1_000_000
+MAX_TAG_WORDS = 1_000_000  # the parser takes hundreds of bytes for each attribute of a tag
 MAX_DEPTH = 120  # deeper elements become siblings, as in a browser: old pages never close their <font>
 
 HEADINGS = frozenset("h1 h2 h3 h4 h5 h6".split())
@@ -133,6 +134,12 @@ class _Builder(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         self.open[-1].children.append(data)
+
+    def parse_starttag(self, i: int) -> int:
+        end = self.rawdata.find(">", i)
+        words = sum(self.rawdata.count(space, i, end) for space in " \n\t")
+        require(words <= MAX_TAG_WORDS, f"line {self.line()}: a tag is over the limit of {MAX_TAG_WORDS:,} words")
+        return super().parse_starttag(i)
 
     def parse_marked_section(self, i: int, report: bool = True) -> int:
         """Word's <![if …]> and its like are comments to a browser. Python's parser fails on those it does not know."""

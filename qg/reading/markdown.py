@@ -25,6 +25,8 @@ MAX_LINES = 1_000_000
 MAX_TOKENS = 1_000_000  # a textbook of 1,000 pages has about a fifth of this
 MAX_NESTING = 60  # a list within a list counts two
 MAX_PARAGRAPH = 200_000  # in characters, without its pictures: the parser's time grows faster than a paragraph's length
+LONGEST_FORMULA_BLOCK = 40  # in lines
+_FORMULA_BLOCK = re.compile(r"\s*\$\$([^$]+)\$\$ *(?:\([\w.:-]+\))?$", re.MULTILINE)  # it may have a label
 _EMBEDDED_PICTURE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]+")
 
 
@@ -51,17 +53,30 @@ def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 5}).enable(["table", "strikethrough"])
     parser.use(deflist_plugin).use(admon_plugin).use(dialects_plugin)
     parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
-    parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True, allow_blank_lines=False)
+    parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
+    parser.block.ruler.at("math_block", _formula_block)
     parser.block.ruler.before(parser.block.ruler.get_all_rules()[0], "limits", _check_blocks)
     parser.inline.ruler.before("text", "limits", _check_inline)
     parser.core.ruler.after("block", "limits", _check_paragraphs)
     parser.core.ruler.after("inline", "slips", mend_slips)
-    for name in ("math_inline", "math_inline_double", "math_block", "math_block_label"):
+    for name in ("math_inline", "math_inline_double", "math_block"):
         parser.add_render_rule(name, _formula)
     parser.add_render_rule("footnote_ref", lambda *_: "")
     parser.add_render_rule("footnote_reference_open", lambda *_: '<div class="footnote">')
     parser.add_render_rule("footnote_reference_close", lambda *_: "</div>")
     return parser
+
+
+def _formula_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """The plugin's own rule looks for the closing $$ through the rest of the file, anew for each that is left open."""
+    if not state.src.startswith("$$", state.bMarks[line] + state.tShift[line]):
+        return False
+    lines = state.getLines(line, min(line + LONGEST_FORMULA_BLOCK, end), state.blkIndent, False)
+    if formula := _FORMULA_BLOCK.match(lines):
+        state.line = line + formula[0].count("\n") + 1
+        token = state.push("math_block", "math", 0)
+        token.content, token.map = formula[1], [line, state.line]
+    return formula is not None
 
 
 def _formula(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:

@@ -40,7 +40,7 @@ def _ended(token: Token) -> list[str]:
 
 
 def _is_text(tag: str, ended: set[str], ended_here: set[str]) -> bool:
-    """Whether angle brackets hold no tag, as in "i<p and j>0" and "List<String>", or only name one: "the <script> tag"."""
+    """Whether angle brackets hold no tag ("i<p and j>0", "List<String>"), or only name one ("a <script> tag")."""
     start = _START_TAG.fullmatch(tag)
     if not start:
         return False
@@ -61,7 +61,8 @@ def _drop_failed_emphasis(tokens: list[Token]) -> None:
             length = len(run[0])
             before, after = token.content[run.start() - 1 : run.start()], token.content[run.end() : run.end() + 1]
             is_operator = (before.isspace() and after.isspace()) or _multiplies(before, after)
-            if length == 4 and not is_operator:  # nothing, in bold
+            ends_paragraph = token is tokens[-1] and before == "." and not after and length not in openers
+            if (length == 4 and not is_operator) or (length == 2 and ends_paragraph):  # nothing, in bold
                 dropped.setdefault(index, []).append(run.span())
             elif is_operator or length > 3:
                 continue

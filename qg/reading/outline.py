@@ -37,7 +37,7 @@ def outlined(blocks: Iterable[Block]) -> Iterator[Block]:
             sections.append(_Section(block.text, block.level, title, is_box=box is not None))
             continue
 
-        role = block.role
+        role: Role = block.role
         if role in ASSERTED:
             if box and not looks_like(box, block) and not (box_is_empty and _may_open(box, block)):
                 box = None
@@ -65,8 +65,10 @@ def _may_open(box: Role, block: Block) -> bool:
 
 def _announced(block: Block) -> Role | None:
     """The role of what follows a lead-in, or a title that is set as a paragraph."""
-    title = titled(block.text) if block.role == Role.BODY else None
-    return title.role if title and title.is_certain and title.role not in ASSERTED else announces(block.text)
+    title = titled(block.text) if block.role == Role.BODY and not block.text.endswith(".") else None
+    if title and title.is_certain and title.role not in ASSERTED:
+        return title.role
+    return None if block.role == Role.TABLE_ROW else announces(block.text)
 
 
 def _role_in_section(block: Block, section: _Section) -> Role:

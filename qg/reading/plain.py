@@ -44,7 +44,7 @@ def looks_like_heading(line: str) -> bool:
 
 def _is_statement(words: list[str]) -> bool:
     """A fact taken for a heading is lost, while a heading taken for a fact is only a poor passage: so err this way."""
-    if AUXILIARIES.intersection(words):
+    if AUXILIARIES.intersection(words) or any(sign in word for word in words for sign in "=≈→↔⇌"):
         return True
     # Headings in sentence case are mostly names of things, with no verb. This test for one holds in any language.
     if sum(word.islower() and word not in FUNCTION_WORDS for word in words[1:]) >= 4:

@@ -17,19 +17,22 @@ from qg.reading.web import read_html
 
 MAX_CHARACTERS = 5_000_000
 MAX_LINES = 100_000
+MAX_MARKS = 400_000
 MAX_PARAGRAPH = 50_000  # in characters: the parser's time grows with the square of a paragraph's marks
 _SETTINGS = {
     "_disable_config": True,  # no docutils.conf is read, and no file or address that the text names
     "file_insertion_enabled": False,
     "raw_enabled": False,
     "embed_stylesheet": False,
-    "report_level": 5,  # a fault in the markup is neither shown nor fatal
+    "warning_stream": False,  # a fault in the markup is neither shown nor fatal
+    "report_level": 1,  # the translator skips the reports: docutils takes quadratic time to filter them
     "halt_level": 5,
     "traceback": True,
     "line_length_limit": MAX_CHARACTERS,
     "doctitle_xform": False,
     "docinfo_xform": False,
     "initial_header_level": 1,
+    "trim_footnote_reference_space": True,
     "syntax_highlight": "none",
     "math_output": "MathJax unused",  # formulas stay TeX
 }
@@ -38,6 +41,7 @@ _ROLE = re.compile(r"(?<![\w`]):([\w-]{1,30}(?::[\w-]{1,30})?):(?=`[^`])")
 _CODE = frozenset("code code-block sourcecode doctest testcode testoutput productionlist graphviz ipython raw".split())
 _POINTERS = frozenset("toctree include literalinclude autosummary seealso contents".split())
 _UNSHOWN = frozenset("index highlight currentmodule testsetup testcleanup tabularcolumns todo".split())
+_KNOWN_ROLES = en.roles.keys() - {"index"}  # docutils names that one, but has not implemented it
 _OURS = _CODE | _POINTERS | _UNSHOWN | {"math", "class"}
 
 
@@ -45,7 +49,7 @@ def read_rst(lines: Iterable[str]) -> Iterator[Block]:
     source = whole_text(lines, MAX_CHARACTERS).replace("\r\n", "\n")
     _check_limits(source)
     source = _DIRECTIVE.sub(_renamed_directive, source)
-    source = _ROLE.sub(lambda role: role[0] if role[1].lower() in en.roles else ":qg-other:", source)
+    source = _ROLE.sub(lambda role: role[0] if role[1].lower() in _KNOWN_ROLES else ":qg-other:", source)
     writer = html5_polyglot.Writer()
     writer.translator_class = _Translator
     try:
@@ -57,6 +61,7 @@ def read_rst(lines: Iterable[str]) -> Iterator[Block]:
 
 def _check_limits(source: str) -> None:
     require(source.count("\n") <= MAX_LINES, f"it is over the limit of {MAX_LINES:,} lines: split it")
+    require(sum(map(source.count, "*`|_+")) <= MAX_MARKS, f"it is over the limit of {MAX_MARKS:,} marks: split it")
     size = 0
     for number, line in enumerate(source.split("\n"), 1):
         size = size + len(line) if line.strip() else 0
@@ -106,13 +111,25 @@ roles.register_local_role("qg-other", _other_role)
 
 class _Translator(html5_polyglot.HTMLTranslator):
     def starttag(self, node: Any, tagname: str, suffix: str = "\n", empty: bool = False, **attributes: Any) -> str:
-        if getattr(node, "line", None):
+        if line := getattr(node, "line", None):
             # A heading's line is that of its underline.
-            attributes["data-qg-line"] = node.line - 1 if isinstance(node, nodes.title) else node.line
+            attributes["data-qg-line"] = line - 1 if isinstance(node, nodes.title) else line
         return super().starttag(node, tagname, suffix, empty, **attributes)
 
     def visit_image(self, node: nodes.image) -> None:
         raise nodes.SkipNode  # docutils would open the file, to measure or to embed it
 
+    def visit_problematic(self, node: nodes.problematic) -> None:
+        self.body.append(self.encode(node.astext().strip("`_")))  # mostly a link to another file
+        raise nodes.SkipNode
+
+    def visit_section(self, node: nodes.section) -> None:
+        if "system-messages" in node["classes"]:
+            raise nodes.SkipNode
+        super().visit_section(node)
+
     def visit_system_message(self, node: nodes.system_message) -> None:
+        if node["type"] in ("ERROR", "SEVERE"):  # what could not be parsed is counted as code, not lost
+            for source in node.findall(nodes.literal_block):
+                self.body.append(f"<pre>{self.encode(source.astext())}</pre>")
         raise nodes.SkipNode

@@ -10,7 +10,10 @@ from qg.text import GAP
 
 LONGEST_FORMULA = 300  # a longer one is not worth reading on a line; this also bounds the recursion
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega"
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
+    "omega"
+)
 _SIGNS = (
     "times× cdot· div÷ pm± mp∓ le≤ leq≤ ge≥ geq≥ ne≠ neq≠ lt< gt> approx≈ equiv≡ sim∼ propto∝ infty∞ to→ rightarrow→ "
     "longrightarrow→ leftarrow← leftrightarrow↔ Rightarrow⇒ rightleftharpoons⇌ circ∘ degree° prime′ partial∂ nabla∇ "

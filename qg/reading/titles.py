@@ -76,8 +76,9 @@ _NAMES = {
 }
 _TITLES = {name.strip(): title for title, names in _NAMES.items() for name in names.split(",")}
 _KIND_OF_TASK = re.compile(
-    r"(?:review|study|discussion|practice|conceptual|thinking|comprehension|essay|choice|answer|check|test|quiz|exam|"
-    r"link|connection|reflection|additional|homework|challenge|response) (?:questions?|problems|exercises)$"
+    r"(?:\w+ ){0,3}(?:review|study|discussion|practice|conceptual|thinking|comprehension|essay|choice|answer|check|"
+    r"test|quiz|exam|link|connection|reflection|additional|challenge|response) (?:questions|exercises)|"
+    r"(?:review|practice|homework|challenge|additional) problems|(?:critical thinking|review|discussion) question"
 )
 _PART_OF_BOOK = re.compile(r"^(?:end of )?(?:chapter|section|unit|lesson|module|appendix \w) ")
 
@@ -89,7 +90,7 @@ def titled(text: str) -> Title | None:
     name, _, subtitle = text.lower().strip().partition(":")
     words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"^(?:[ivx]+|[a-z])[.)] ", "", name)))
     title = _TITLES.get(words) or _TITLES.get(_PART_OF_BOOK.sub("", words))
-    if _KIND_OF_TASK.search(words):
+    if _KIND_OF_TASK.fullmatch(words):
         return Title(Role.EXERCISE, Reach.SECTION)
     if title == (Role.EXERCISE, Reach.DOUBTFUL) and name.rstrip(". ")[-1:].isdigit():  # "Exercise 3" is no topic
         return Title(Role.EXERCISE, Reach.BOX)

@@ -4,12 +4,10 @@ It walks the page's tree and cuts it at each block element. A role that the mark
 """
 
 import itertools
-import re
 from collections.abc import Iterable, Iterator
 
-from qg.defaults import MAX_RECORD_CHARACTERS
-from qg.errors import require
-from qg.reading.blocks import ASSERTED, LOWEST_LEVEL, Block, Role
+from qg.reading.blocks import ASSERTED, Block, Role
+from qg.reading.html_blocks import as_blocks
 from qg.reading.html_marks import BOX_TITLES, BOXES, is_unshown, main_part, marked_role, marks_of
 from qg.reading.html_tables import table_pieces
 from qg.reading.html_text import (
@@ -19,33 +17,17 @@ from qg.reading.html_text import (
     closed,
     formula_text,
     marked_text,
-    text_and_spans,
     unmarked,
 )
 from qg.reading.html_tree import HEADINGS, MAX_CHARACTERS, Element, parse_html, whole_text
-from qg.reading.plain import ends_sentence, join_lines, looks_like_heading
+from qg.reading.plain import ends_sentence
 from qg.reading.titles import titled
-from qg.text import GAP
-
-LONGEST_LIST = 1500  # in characters; a longer list goes on in another block
-LONGEST_TERM = 80  # more bold text than this is only stressed
-_WORD_CHARACTER = re.compile(r"\w")
 
 
 def read_html(lines: Iterable[str]) -> Iterator[Block]:
     page = parse_html(whole_text(lines, MAX_CHARACTERS))
     main = main_part(page)
-    pieces = _Walk(main).pieces(page, Role.NAVIGATION if main else Role.BODY)
-    for piece in _with_items_joined(map(_judged, pieces)):
-        text, terms, _ = text_and_spans(piece.text)
-        require(
-            len(text) <= MAX_RECORD_CHARACTERS,
-            f"line {piece.line}: a paragraph is over the limit of {MAX_RECORD_CHARACTERS:,} characters",
-        )
-        terms = [(start, start + len(text[start:end].rstrip(":,; "))) for start, end in terms]
-        if text:
-            kept = tuple((start, end) for start, end in terms if 0 < end - start <= LONGEST_TERM)
-            yield Block(text, piece.role, f"line {piece.line}", piece.level, kept)
+    yield from as_blocks(_Walk(main).pieces(page, Role.NAVIGATION if main else Role.BODY))
 
 
 class _Walk:
@@ -55,13 +37,15 @@ class _Walk:
     def pieces(self, element: Element, outer: Role) -> Iterator[Piece]:
         role = Role.BODY if element is self.main else _inner_role(element, outer)
         if (formula := formula_text(element)) is not None:
-            yield Piece(formula, role, element.line)
+            yield Piece(formula, role, element.line, ends_in_formula=True)
         elif is_unshown(element):
             return
         elif element.tag == "pre":
-            yield Piece(join_lines([element.text()]), Role.CODE, element.line)
+            yield Piece(marked_text([element], element.line), Role.CODE, element.line)
         elif element.tag in HEADINGS:
-            heading = Piece(marked_text(element.children), Role.HEADING, element.line, int(element.tag[1]))
+            heading = Piece(
+                marked_text(element.children, element.line), Role.HEADING, element.line, int(element.tag[1])
+            )
             # A heading in a menu or an exercise does not rule over what follows that.
             yield heading if outer in ASSERTED else heading._replace(role=outer, level=0)
         elif element.tag == "table":
@@ -82,10 +66,12 @@ class _Walk:
             if part.is_block:
                 yield from self.pieces(part, role)
                 continue
-            if text := marked_text(part.children):
-                yield Piece(text, role, part.line)
+            if text := marked_text(part.children, part.line):
+                last = next(node for node in reversed(part.children) if isinstance(node, Element) or node.strip())
+                is_formula = isinstance(last, Element) and formula_text(last) is not None
+                yield Piece(text, role, part.line, ends_in_formula=is_formula)
             for image in part.find_all("img"):
-                if title := marked_text([image.get("title")]):
+                if title := marked_text([image.get("title")], image.line):
                     yield Piece(title, Role.CAPTION, image.line)
 
     def _item(self, item: Element, role: Role) -> Iterator[Piece]:
@@ -164,6 +150,8 @@ def _paragraphs_and_blocks(element: Element) -> Iterator[Element]:
             if len(nodes) <= 1:
                 line += child[: len(child) - len(child.lstrip())].count("\n")
             after_break = after_break and not child.strip()
+        elif not nodes and not child.is_block and child.get("data-type") == "title":  # set on a line of its own
+            yield Element("p", child.attributes, child.line, child.children, is_block=True)
         elif child.is_block or (child.tag == "br" and after_break):
             if nodes:
                 yield Element("span", {}, line, nodes)
@@ -176,38 +164,3 @@ def _paragraphs_and_blocks(element: Element) -> Iterator[Element]:
             after_break = child.tag == "br"
     if nodes:
         yield Element("span", {}, line, nodes)
-
-
-def _judged(piece: Piece) -> Piece:
-    """The role that a piece has by what it is made of: links, bold type or a formula, and nothing else."""
-    if piece.role not in (Role.BODY, Role.SUMMARY):
-        return piece
-    text, terms, links = text_and_spans(piece.text)
-    letters = len(_WORD_CHARACTER.findall(text))
-    linked = sum(len(_WORD_CHARACTER.findall(text, *link)) for link in links)
-    # An encyclopedia's sentence may be mostly links; a menu has no sentences.
-    if linked >= letters * (1 if ends_sentence(text) else 0.75):
-        return piece._replace(role=Role.NAVIGATION)
-    if text.rstrip(".,") == GAP:
-        return piece._replace(role=Role.CODE)
-    if piece.is_item:
-        return piece._replace(role=Role.LIST) if piece.role == Role.BODY else piece
-    if terms == [(0, len(text))] and looks_like_heading(text):
-        return piece._replace(role=Role.HEADING, level=LOWEST_LEVEL)
-    return piece
-
-
-def _with_items_joined(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    """A list is one passage, with each item closed like a sentence."""
-    joined: Piece | None = None
-    for piece in pieces:
-        if joined and piece.is_item and piece.role == joined.role and len(joined.text + piece.text) < LONGEST_LIST:
-            joined = joined._replace(text=f"{joined.text} {closed(piece.text)}")
-            continue
-        if joined:
-            yield joined
-        joined = piece._replace(text=closed(piece.text)) if piece.is_item else None
-        if not joined:
-            yield piece
-    if joined:
-        yield joined

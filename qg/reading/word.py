@@ -1,7 +1,7 @@
 """A .docx file as Word shows it, with tracked changes accepted.
 
-mammoth turns it into HTML. It would show hidden text and drop equations, ruby and simple fields, and it knows styles only
-by their exact names; so it is given a copy of the text in which those are settled, and which refers to no other file.
+mammoth turns it into HTML. It would show hidden text and drop equations, ruby and simple fields, and it knows styles
+only by their exact names. So it is given a copy of the text in which those are settled, and which names no other file.
 """
 
 import io
@@ -131,6 +131,8 @@ class _Copier:
         settings = self.styles.run_settings(properties, self.paragraph_style)
         if is_on(settings.pop("vanish")):
             return
+        if source.find("{*}t") is None:  # a formula or a picture is lowered to line it up
+            settings.clear()
         run = self._add(parent, "r")
         if shown := {name: value for name, value in settings.items() if is_on(value)}:
             copied = self._add(run, "rPr")

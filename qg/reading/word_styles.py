@@ -61,6 +61,9 @@ class Styles:
         """Those that bear on what the text says."""
         sources = [properties, *(style.find("{*}rPr") for style in self._descent(setting(properties, "rStyle")))]
         found = {name: _first(sources, name) for name in ("b", "strike", "vertAlign")}
+        # LibreOffice raises text by a distance, in half points. One or two of those only line it up.
+        if shift := re.fullmatch(r"(-?)([3-9]|\d\d)", _first(sources, "position")):
+            found["vertAlign"] = "subscript" if shift[1] else "superscript"
         sources += (style.find("{*}rPr") for style in self._descent(paragraph_style))
         return found | {"vanish": _first(sources, "vanish")}
 

@@ -36,6 +36,7 @@ _OBJECTIVES_FOLLOW = re.compile(
     re.IGNORECASE,
 )
 _CHOICE = re.compile(r"\bwhich (?:one )?of (?:the following|these)\b[^.?]*[?:]$", re.IGNORECASE)
+_BLANK_TO_FILL = re.compile(r"\w _{4,}(?:[.,?]| \w)")
 _CAPTION = re.compile(
     r"(?i:figure|fig\.|table|chart|diagram|plate|abbildung|abb\.|tabelle|tableau|figura|tabla|tabella|tabela|figuur|"
     r"tabel|rysunek|rys\.|obrázok|obrázek|obr\.|tabuľka|tabulka|рисунок|рис\.|таблица)"
@@ -61,7 +62,7 @@ def announces(text: str) -> Role | None:
     text = text[:LONGEST_LOOK]
     if _WHEN_LEARNT.match(text) or _OBJECTIVES_FOLLOW.match(text):
         return Role.OBJECTIVE if not text.endswith(".") else None
-    return Role.EXERCISE if _CHOICE.search(text[-300:]) else None
+    return Role.EXERCISE if _CHOICE.search(text[-300:]) or _BLANK_TO_FILL.search(text) else None
 
 
 def role_by_wording(block: Block) -> Role | None:
