@@ -15,7 +15,7 @@ from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 
 from qg.errors import UserError
 from qg.reading.blocks import Role
-from qg.reading.pdf import document, fonts, glyphs, read_pdf, reader
+from qg.reading.pdf import document, fonts, read_pdf, reader
 from qg.reading.web import read_html
 from qg.text import GAP
 from tests.conftest import ROOT
@@ -310,7 +310,7 @@ def test_a_damaged_file_is_refused_and_nothing_is_printed(drawn, capfd, kept, me
     [
         (document, "MAX_BYTES", "MB at most"),
         (document, "MAX_PAGES", "pages at most"),
-        (glyphs, "MAX_PAGE_CHARACTERS", "a page of the PDF has more than"),
+        (document, "MAX_PAGE_CHARACTERS", "a page of the PDF has more than"),
         (reader, "MAX_CHARACTERS", "characters: choose"),
     ],
 )
@@ -321,8 +321,16 @@ def test_a_file_past_a_limit_is_refused(drawn, monkeypatch, module, limit, messa
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
-def test_a_page_that_unpacks_to_too_much_is_refused_under_a_memory_cap(tmp_path):
-    stream = zlib.compress(b"0 0 m 1 1 l S\n" * 5_000_000, 1)
+@pytest.mark.parametrize(
+    ("instruction", "count", "message"),
+    [
+        (b"0 0 m 1 1 l S ", 5_000_000, "unpacks to more than"),
+        (b"BT (%b) Tj ET " % (b"ab" * 50), 200_000, "has more than"),
+    ],
+    ids=["shapes", "text"],
+)
+def test_a_page_that_unpacks_to_too_much_is_refused_under_a_memory_cap(tmp_path, instruction, count, message):
+    stream = zlib.compress(instruction * count, 1)
     objects = [
         b"<</Type/Catalog/Pages 2 0 R>>",
         b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
@@ -336,7 +344,7 @@ def test_a_page_that_unpacks_to_too_much_is_refused_under_a_memory_cap(tmp_path)
     done = subprocess.run(
         command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(ROOT)}, capture_output=True, text=True
     )
-    assert "UserError: a page of the PDF unpacks to more than" in done.stderr
+    assert f"UserError: a page of the PDF {message}" in done.stderr
 
 
 def test_threads_may_read_at_once(drawn):

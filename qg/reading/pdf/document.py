@@ -20,7 +20,9 @@ MAX_PAGE_CHARACTERS = 200_000
 MAX_STREAM_BYTES = 25_000_000  # of a page's drawing instructions, unpacked
 
 _ONE_AT_A_TIME = threading.Lock()  # PDFium may not be called from two threads at once, even for two files
-_PACKED_STREAM = re.compile(rb"stream\r?\n(?=[\x08\x18\x28\x38\x48\x58\x68\x78])")  # zlib's possible first bytes
+_STREAM = re.compile(rb"stream(?<!endstream)\r?\n")
+_SHOWN_STRING = re.compile(rb"[(<][^()<>]*[)>](?=\s?[-\d(<\]'T])")
+_MOST_BYTES_A_CHARACTER = 10  # two bytes, each escaped, in brackets
 _NOT_INSTRUCTIONS = re.compile(rb"/Subtype\s*/(?!Form\b)|/EmbeddedFile|/Length1")  # a picture, attachment or font
 
 
@@ -49,26 +51,34 @@ def chosen_pages(pages: Sequence[range] | None, count: int) -> set[int]:
     return chosen
 
 
+def require_few_characters(count: int) -> None:
+    require(count <= MAX_PAGE_CHARACTERS, f"a page of the PDF has more than {MAX_PAGE_CHARACTERS:,} characters")
+
+
 def _check_streams(path: Path) -> None:
     """A small file can unpack to gigabytes, and PDFium ends the whole process when memory runs out."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        for start in [stream.end() for stream in _PACKED_STREAM.finditer(content)]:
-            entries = content[max(0, start - 2000) : start].rpartition(b" obj")[2]
-            if b"/Form" in entries or not _NOT_INSTRUCTIONS.search(entries):
-                require(
-                    _unpacked_size(content, start) <= MAX_STREAM_BYTES,
-                    f"a page of the PDF unpacks to more than {MAX_STREAM_BYTES // 10**6} MB",
-                )
+        end = 0
+        while stream := _STREAM.search(content, end):
+            start = stream.end()
+            entries = content[max(end, start - 65536) : start].rpartition(b" obj")[2]
+            if (end := content.find(b"endstream", start)) < 0:
+                end = len(content)
+            if b"/Form" not in entries and _NOT_INSTRUCTIONS.search(entries):
+                continue
+            instructions = _unpacked(content[start : min(end, start + MAX_STREAM_BYTES + 1)])
+            require(
+                len(instructions) <= MAX_STREAM_BYTES,
+                f"a page of the PDF unpacks to more than {MAX_STREAM_BYTES // 10**6} MB",
+            )
+            if len(instructions) > _MOST_BYTES_A_CHARACTER * MAX_PAGE_CHARACTERS:
+                shown = sum(len(string[0]) for string in _SHOWN_STRING.finditer(instructions))
+                require_few_characters(shown // _MOST_BYTES_A_CHARACTER)
 
 
-def _unpacked_size(content: mmap.mmap, start: int) -> int:
-    """Counted only until it is past the limit."""
-    unpacker, size, step = zlib.decompressobj(), 0, 8192
-    for offset in range(start, len(content), step):
-        try:
-            size += len(unpacker.decompress(content[offset : offset + step]))
-        except zlib.error:  # encrypted or damaged, which is for PDFium to say
-            break
-        if unpacker.eof or size > MAX_STREAM_BYTES:
-            break
-    return size
+def _unpacked(stream: bytes) -> bytes:
+    """No further than just past the limit."""
+    try:
+        return zlib.decompressobj().decompress(stream, MAX_STREAM_BYTES + 1)
+    except zlib.error:  # not packed, or else encrypted or damaged, which is for PDFium to say
+        return stream

@@ -15,8 +15,7 @@ from typing import Any, NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from qg.errors import require
-from qg.reading.pdf.document import MAX_PAGE_CHARACTERS
+from qg.reading.pdf.document import require_few_characters
 from qg.reading.pdf.fonts import RIGHT_TO_LEFT, UNKNOWN, font_traits, letters, read_characters, sign
 from qg.reading.pdf.tags import Tag, read_tags, tag_of
 from qg.text import UNSPACED
@@ -93,7 +92,7 @@ def _by_direction(page: pypdfium2.PdfPage) -> dict[int, list[Glyph]]:
 
 def _glyphs(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> Iterator[_Found]:
     count, handle, tags = text.count_chars(), text.raw, read_tags(page)
-    require(count <= MAX_PAGE_CHARACTERS, f"a page of the PDF has more than {MAX_PAGE_CHARACTERS:,} characters")
+    require_few_characters(count)
     x, y, box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
     settings: dict[bytes, _Setting] = {}
     after_space = False

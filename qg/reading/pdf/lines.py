@@ -86,11 +86,10 @@ def _runs(glyphs: list[Glyph], any_order: bool) -> Iterator[list[Glyph]]:
     run, largest = glyphs[:1], glyphs[0]
     for glyph in glyphs[1:]:
         size, shift = max(glyph.style.size, largest.style.size), abs(glyph.baseline - largest.baseline)
-        # A large initial is not a line with raised text.
-        smaller = min(glyph.style.size, largest.style.size)
-        reach = min(0.62 * size, 1.1 * smaller) if smaller < 0.9 * size else 0.45 * size
+        smaller, back = min(glyph.style.size, largest.style.size), run[-1].left - glyph.left
+        # A large initial is not a line with raised text. Only small type goes back, to put one script under another.
+        reach = min(0.62 * size, 1.1 * smaller) if smaller < 0.9 * size or back <= 0 else 0.45 * size
         on_the_line = shift < reach or (glyph.text in (UNKNOWN, "√") and shift < 1.6 * size)
-        back = run[-1].left - glyph.left
         if on_the_line and any_order:
             bisect.insort(run, glyph, key=lambda glyph: glyph.left + glyph.right)
         elif shift < 0.1 * size and back > 0.3 * size and glyph.left > run[0].left - 3 * size:

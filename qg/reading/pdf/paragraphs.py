@@ -112,7 +112,9 @@ def _goes_on(paragraph: Paragraph, line: Line, type_: Type) -> bool:
         return False
     # A line may be mostly an address or a name in slightly smaller type.
     alike = abs(last.size - line.size) < 0.15 * line.size and last.bold == line.bold and abs(extra_space) < 0.15
-    if not same_size(last, line) and not (full and (mid_sentence or (alike and len(paragraph.lines) > 1))):
+    if not same_size(last, line) and not (
+        full and (mid_sentence or (alike and (len(paragraph.lines) > 1 or not finished)))
+    ):
         return False
 
     # Raised and lowered letters push lines apart.

@@ -45,7 +45,7 @@ def spell(glyphs: list[Glyph], size: float, baseline: float) -> Text:
     def height(glyph: Glyph) -> int:
         """1 if it is raised, and -1 if it is lowered."""
         rise = (baseline - glyph.baseline) / size
-        if glyph.style.size > 0.9 * size or -0.05 < rise < 0.15:
+        if -0.05 < rise < 0.15 or (glyph.style.size > 0.9 * size and not 0.3 < rise < 0.62):
             return 0
         return 1 if rise > 0 else -1
 
