@@ -32,6 +32,7 @@ def read(page):
         ('It <span hidden>never </span>fell<i style="DISPLAY: none"> up</i><del> down</del>.', "It fell."),
         ("<ruby>京<rt>kyō<rp>)</ruby>都 is ca&shy;lm &amp; o<b>l</b>d", "京都 is calm & old"),
         ('2<span class="sr-only">+</span><span>1</span>⁄<span>4</span> cups', "2 1⁄4 cups"),
+        pytest.param(f"a &#{'9' * 5000}; b", "a \ufffd b", id="no such character"),
         ("one<br>two\n  three <![if x]>four<![odd]>", "one two three four"),
         ('Ribs (see <a href="#f">[link]</a><b>a</b>) curve. <a href="#tab1">[link]</a> lists them.',
          "Ribs curve. The table lists them."),

@@ -127,6 +127,11 @@ def test_restructured_text_reads_no_other_file(directive, tmp_path):
     assert said(blocks) == [FACT] and not any("Private" in block.text for block in blocks)
 
 
+def test_a_substitution_defined_by_itself_is_named():
+    with pytest.raises(UserError, match="not reStructuredText"):
+        restructured(".. |a| replace:: b |a| |a|\n\n|a|")
+
+
 @pytest.mark.parametrize(("read", "mark"), [(md, "> "), (md, "- "), (restructured, "* ")])
 def test_deep_nesting_is_read_or_refused_but_never_dropped(read, mark):
     assert said(read(mark * 12 + FACT)) == [FACT]

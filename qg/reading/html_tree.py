@@ -1,5 +1,6 @@
 """HTML as a tree, with the end tags that a page may leave out put back."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ BLOCKS = HEADINGS | frozenset(
     "thead tr ul".split()
 )
 EMPTY_TAGS = frozenset("area base br col embed hr img input link meta param source track wbr".split())
+_ENDLESS_CODE = re.compile(r"&#\d{100,};?")  # no character, and Python refuses to read so long a number
 # For each start tag: the open elements that it ends, and those beyond which it ends nothing.
 _CELLS, _ROW_GROUPS = {"td", "th", "caption"}, {"thead", "tbody", "tfoot"}
 _ENDS = {
@@ -79,7 +81,7 @@ def parse_html(page: str) -> Element:
     require(page.count("<") <= MAX_TAGS, f"it is over the limit of {MAX_TAGS:,} tags: split it")
     builder = _Builder()
     # All at once, and with no close(): the parser scans an unfinished tag or comment anew for each piece it is given.
-    builder.feed(page + "\n")
+    builder.feed(_ENDLESS_CODE.sub("\ufffd", page) + "\n")
     unread = builder.rawdata
     require(
         unread.count("<") <= 1 and len(unread) < 1000,

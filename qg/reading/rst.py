@@ -28,7 +28,7 @@ _SETTINGS = {
     "report_level": 1,  # the translator skips the reports: docutils takes quadratic time to filter them
     "halt_level": 5,
     "traceback": True,
-    "line_length_limit": MAX_CHARACTERS,
+    "line_length_limit": MAX_PARAGRAPH,
     "doctitle_xform": False,
     "docinfo_xform": False,
     "initial_header_level": 1,
@@ -56,6 +56,8 @@ def read_rst(lines: Iterable[str]) -> Iterator[Block]:
         page = publish_parts(source, writer=writer, settings_overrides=_SETTINGS)["body"]
     except RecursionError as error:
         raise UserError("its lists or quotations are nested too deeply") from error
+    except ValueError as error:  # docutils trips over a substitution that is defined by itself
+        raise UserError(f"it is not reStructuredText that can be read ({str(error)[:80]})") from error
     yield from read_html([page])
 
 
