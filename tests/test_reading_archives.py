@@ -45,7 +45,8 @@ def math(tag, **parts):
     [
         (run("10") + run("-", RAISED) + run("9", RAISED), "10⁻⁹"),
         (run("1914") + run("7", RAISED), "1914"),
-        (run("O") + run("3", '<w:position w:val="-6"/>'), "O₃"),
+        (run("O") + run("3", '<w:position w:val="-2"/>'), "O₃"),
+        (run("black ice", '<w:position w:val="4"/>'), "black ice"),
         (run("ice") + '<w:r><w:footnoteReference w:id="2"/></w:r>', "ice"),
         (run("ice") + run(" no", "<w:vanish/>") + run(" no", '<w:rStyle w:val="Secret"/>'), "ice"),
         (run("ice", '<w:vanish w:val="0"/>'), "ice"),

@@ -127,8 +127,7 @@ class _Copier:
         return paragraph
 
     def _copy_run(self, source: Element, parent: Element, depth: int) -> None:
-        properties = source.find("{*}rPr")
-        settings = self.styles.run_settings(properties, self.paragraph_style)
+        settings = self.styles.run_settings(source, self.paragraph_style)
         if is_on(settings.pop("vanish")):
             return
         if source.find("{*}t") is None:  # a formula or a picture is lowered to line it up

@@ -19,6 +19,7 @@ KINDS = {
     "Title": (r"title$|heading$", "h1:fresh"),
     "Item": (r"list ?(bullet|number)", "ul > li:fresh"),
 }
+_LONGEST_SHIFTED = 4
 _LONGEST_DESCENT = 10  # of styles based on styles, which a broken file may make a ring
 
 
@@ -57,12 +58,14 @@ class Styles:
             return f"Heading{int(level) + 1}"
         return "Item" if is_on(_first(sources, "numPr/{*}numId")) else ""
 
-    def run_settings(self, properties: Element | None, paragraph_style: str) -> dict[str, str]:
+    def run_settings(self, run: Element, paragraph_style: str) -> dict[str, str]:
         """Those that bear on what the text says."""
+        properties = run.find("{*}rPr")
         sources = [properties, *(style.find("{*}rPr") for style in self._descent(setting(properties, "rStyle")))]
         found = {name: _first(sources, name) for name in ("b", "strike", "vertAlign")}
-        # LibreOffice raises text by a distance, in half points. One or two of those only line it up.
-        if shift := re.fullmatch(r"(-?)([3-9]|\d\d)", _first(sources, "position")):
+        # LibreOffice raises text by a distance, in half points. A longer run is moved only to line it up.
+        shift = re.fullmatch(r"(-?)([2-9]|\d\d)", _first(sources, "position"))
+        if shift and len("".join(run.itertext()).strip()) <= _LONGEST_SHIFTED:
             found["vertAlign"] = "subscript" if shift[1] else "superscript"
         sources += (style.find("{*}rPr") for style in self._descent(paragraph_style))
         return found | {"vanish": _first(sources, "vanish")}
