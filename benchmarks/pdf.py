@@ -90,25 +90,29 @@ def _first_difference(text: str, others: list[str]) -> str:
 
 
 def time_reading(path: Path) -> dict[str, Any]:
-    return timed(lambda: sum(len(block.text) for block in read_pdf(path)), repeats=2)
+    return timed(lambda: sum(len(block.text) for block in read_pdf(path)))
 
 
 def speed(sections: list[str], folder: Path) -> None:
-    body = save_as_text_formats("\n\n".join(sections), folder)
+    """On a book in two columns: the sections over and over, cut to length."""
+    body = "".join(save_as_text_formats(section, folder) for section in sections)
+    book, part = folder / "book.pdf", folder / "part.pdf"
     rows = []
     for tagged in (False, True):
-        book = folder / "book.pdf"
-        save_with_chromium(body, book, 2, tagged)
-        for pages in (50, 500):
-            with pypdfium2.PdfDocument(book) as document:
-                if len(document) < pages:
-                    raise RuntimeError(f"The book has only {len(document)} pages")
-                for index in reversed(range(pages, len(document))):
-                    document.del_page(index)
-                document.save(folder / "part.pdf")
-            result = measure(f"pdf-{pages}-{'tagged' if tagged else 'plain'}", time_reading, folder / "part.pdf")
-            seconds, characters = result["seconds"], result["output"]
-            rows.append([pages, tagged, f"{characters:,}", seconds, 1000 * seconds / pages, round(result["megabytes"])])
+        save_with_libreoffice(body, book, 2, tagged)
+        with pypdfium2.PdfDocument(book) as once:
+            copies = 520 // len(once) + 1
+        save_with_libreoffice(body * copies, book, 2, tagged)
+        with pypdfium2.PdfDocument(book) as document:
+            for pages in (500, 50):
+                while len(document) > pages:
+                    document.del_page(len(document) - 1)
+                document.save(part)
+                result = measure(f"pdf-{pages}-{'tagged' if tagged else 'plain'}", time_reading, part)
+                seconds, megabytes = result["seconds"], round(result["megabytes"])
+                rows.append(
+                    [len(document), tagged, f"{result['output']:,}", seconds, 1000 * seconds / pages, megabytes]
+                )
     print_table(["Pages", "Tagged", "Characters", "Seconds", "ms a page", "Peak MB"], rows)
 
 
@@ -124,7 +128,7 @@ def main() -> None:
             part = slice(0, 2) if options.development else slice(2, 4)
             agreement([section for book in shelf for section in book[part]], Path(name), options.differences)
         if options.only != "agreement":
-            speed([section for book in shelf for section in book[4:34]], Path(name))
+            speed([section for book in shelf for section in book[4:6]], Path(name))
 
 
 if __name__ == "__main__":

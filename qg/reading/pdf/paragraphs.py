@@ -48,6 +48,16 @@ class Paragraph:
         return self.room < line.first_word + 0.5 * line.size
 
 
+class _Step(NamedTuple):
+    """From one line to the next."""
+
+    full: bool  # the next word would not have fitted
+    finished: bool  # a sentence has ended
+    mid_sentence: bool  # surely: the next letter is a small one
+    extra_space: float
+    shift: float  # to the right
+
+
 def measure_type(pages: Iterable[list[Line]]) -> Type:
     characters: Counter[tuple[float, bool]] = Counter()
     steps: dict[float, Counter[float]] = defaultdict(Counter)
@@ -99,43 +109,56 @@ def _goes_on(paragraph: Paragraph, line: Line, type_: Type) -> bool:
     first, last = paragraph.lines[0], paragraph.lines[-1]
     if last.cells or line.cells or CONTENTS_LINE.search(last.text[-40:]):
         return False
-    if last.tag.paragraph and last.tag.paragraph == line.tag.paragraph:
-        return True
     size = max(line.size, last.size)
-    leading = type_.leading.get(size, 1.3 * size)
-    extra_space = (line.baseline - last.baseline - leading) / line.size
-    if first.monospaced and last.monospaced and line.monospaced and not type_.monospaced:
-        return extra_space < 1.5
-    full, finished = paragraph.is_full_before(line), ends_sentence(last.text)
-    mid_sentence = not finished and line.text[0].islower()
-    if last.tag.paragraph and line.tag.paragraph and not (full and mid_sentence):  # some programs tag every line
-        return False
-    # A line may be mostly an address or a name in slightly smaller type.
-    alike = abs(last.size - line.size) < 0.15 * line.size and last.bold == line.bold and abs(extra_space) < 0.15
-    if not same_size(last, line) and not (
-        full and (mid_sentence or (alike and (len(paragraph.lines) > 1 or not finished)))
-    ):
-        return False
-
-    # Raised and lowered letters push lines apart.
-    allowed = (
-        0.45 if last.mixed_sizes or line.mixed_sizes or (full and not finished and not line.text[0].isupper()) else 0.2
+    finished = ends_sentence(last.text)
+    step = _Step(
+        full=paragraph.is_full_before(line),
+        finished=finished,
+        mid_sentence=not finished and line.text[0].islower(),
+        extra_space=(line.baseline - last.baseline - type_.leading.get(size, 1.3 * size)) / line.size,
+        shift=(line.left - last.left) / line.size,
     )
-    if extra_space > (0.7 if full and mid_sentence else allowed):
-        return False
-    shift = (line.left - last.left) / line.size
-    if item := ITEM.match(line.text):
-        in_a_list = ITEM.match(first.text) and line.left < first.left + INDENT * line.size
-        if in_a_list or not full or shift > INDENT or item[0][0] in BULLETS:
+    if last.tag.paragraph and line.tag.paragraph:
+        if last.tag.paragraph == line.tag.paragraph:
+            return True
+        if not (step.full and step.mid_sentence):  # else it may be from a program that tags every line
             return False
-    elif ITEM.match(first.text) and line.left < first.left - INDENT * line.size and not mid_sentence:
-        return False  # the text goes on after a list
+    if first.monospaced and last.monospaced and line.monospaced and not type_.monospaced:
+        return step.extra_space < 1.5  # code has short lines, and blank ones
+    if _type_changes(paragraph, line, step) or _space_parts(last, line, step) or _item_ends(first, line, step):
+        return False
     if line.size > 1.15 * type_.size and not last.text.endswith("."):  # a title may be centred, and broken anywhere
         return True
-    if not full:
-        return mid_sentence and abs(shift) < 4 and line.monospaced == last.monospaced
-    if first.bold and last.bold and not line.bold and not mid_sentence and extra_space > 0.1:
-        return False
+    if not step.full:
+        return step.mid_sentence and abs(step.shift) < 4 and line.monospaced == last.monospaced
     if len(paragraph.lines) == 1:  # the first line may be indented, or hang out
-        return shift < INDENT or not finished or bool(ITEM.match(first.text))
-    return abs(shift) < INDENT or mid_sentence or (not finished and shift > 0)
+        return step.shift < INDENT or not finished or bool(ITEM.match(first.text))
+    return abs(step.shift) < INDENT or step.mid_sentence or (not finished and step.shift > 0)  # round a picture
+
+
+def _type_changes(paragraph: Paragraph, line: Line, step: _Step) -> bool:
+    first, last = paragraph.lines[0], paragraph.lines[-1]
+    if step.full and step.mid_sentence:
+        return False
+    if same_size(last, line):
+        return first.bold and last.bold and not line.bold and step.extra_space > 0.1
+    # A line may be mostly an address or a name, in slightly smaller type.
+    alike = abs(last.size - line.size) < 0.15 * line.size and last.bold == line.bold and abs(step.extra_space) < 0.15
+    return not (alike and step.full and (len(paragraph.lines) > 1 or not step.finished))
+
+
+def _space_parts(last: Line, line: Line, step: _Step) -> bool:
+    if step.full and step.mid_sentence:
+        return step.extra_space > 0.7
+    has_scripts = last.mixed_sizes or line.mixed_sizes  # raised and lowered letters push lines apart
+    runs_on = step.full and not step.finished and not line.text[0].isupper()
+    return step.extra_space > (0.45 if has_scripts or runs_on else 0.2)
+
+
+def _item_ends(first: Line, line: Line, step: _Step) -> bool:
+    """Whether an item of a list starts, or the text goes on after one. A sentence too may have "(b)" in it."""
+    in_an_item = bool(ITEM.match(first.text))
+    indent = (line.left - first.left) / line.size
+    if ITEM.match(line.text):
+        return line.text[0] in BULLETS or (in_an_item and indent < INDENT) or not step.full or step.shift > INDENT
+    return in_an_item and indent < -INDENT and not step.mid_sentence
