@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from qg.defaults import MAX_RECORD_CHARACTERS
-from qg.english import AUXILIARIES, DETERMINERS, FUNCTION_WORDS
+from qg.language.english import AUXILIARIES, DETERMINERS, FUNCTION_WORDS
 from qg.errors import require
 from qg.reading.blocks import LOWEST_LEVEL, Block, Role
 from qg.text import UNSPACED
