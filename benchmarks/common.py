@@ -34,6 +34,10 @@ def articles(name: str) -> list[dict[str, Any]]:
     return json.loads(gzip.decompress(content) if name.endswith(".gz") else content)["data"]
 
 
+def json_lines(name: str) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in gzip.decompress(data(name).read_bytes()).splitlines()]
+
+
 def paragraphs(name: str = "squad/dev-v1.1.json.gz", seed: int = 0) -> list[dict[str, Any]]:
     """A SQuAD file's paragraphs in a fixed random order, so that any prefix is a fair sample."""
     found = [paragraph for article in articles(name) for paragraph in article["paragraphs"]]

@@ -15,12 +15,14 @@ class Task(StrEnum):
     QUESTIONS = "questions"  # from a passage to questions, as in the Slovak paper
     ANSWER_AWARE = "answer-aware"  # from an answer in a passage to its question, as in the Korean paper
     ANSWERS = "answers"  # from a sentence to the spans worth asking for
+    QUIZ = "quiz"  # from an answer under its heading to a question that a teacher would set
+    OPTIONS = "options"  # from a question and its answer to wrong options. It is trained with the one before
     POST_TRAIN = "post-train"  # from a damaged question to the whole one
     SPAN_QA = "span-qa"  # from a question to its answer's place: the judge's
 
 
 GENERATION_TASKS = (Task.PAIRS, Task.QUESTIONS, Task.ANSWER_AWARE)
-TRAINING_TASKS = (*GENERATION_TASKS, Task.POST_TRAIN, Task.SPAN_QA)
+TRAINING_TASKS = (*GENERATION_TASKS, Task.QUIZ, Task.POST_TRAIN, Task.SPAN_QA)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ Half of the others come from question sets in nine languages, and half from XLM-
 their probabilities stand in for the many languages of which there is no text here.
 """
 
-import gzip
 import json
 import math
 from collections import Counter
@@ -15,7 +14,7 @@ from collections import Counter
 import numpy as np
 import torch
 
-from benchmarks.common import data, paragraphs
+from benchmarks.common import json_lines, paragraphs
 from qg.checkpoints.convert import model_folder
 from qg.language import detection
 
@@ -41,14 +40,10 @@ def words_of(texts: list[str]) -> Counter[str]:
     return shares(Counter(word for text in texts for word in detection.latin_words(text) if word.islower()))
 
 
-def records(name: str) -> list[dict]:
-    return [json.loads(line) for line in gzip.decompress(data(name).read_bytes()).splitlines()]
-
-
 def english() -> Counter[str]:
     squad = [paragraph["context"] for paragraph in paragraphs("squad/train-v2.0.json.gz")]
-    books = [section["markdown"] for book in BOOKS for section in records(f"textbooks/train-{book}.jsonl.gz")]
-    stories = [str(value) for story in records("stories/fairytaleqa-train.jsonl.gz") for value in story.values()]
+    books = [section["markdown"] for book in BOOKS for section in json_lines(f"textbooks/train-{book}.jsonl.gz")]
+    stories = [str(value) for story in json_lines("stories/fairytaleqa-train.jsonl.gz") for value in story.values()]
     return mixed([words_of(squad), words_of(squad), words_of(books), words_of(stories)])
 
 

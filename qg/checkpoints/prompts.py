@@ -9,7 +9,8 @@ from qg.tokenizers.tokenizer import Tokenizer
 
 SLOVAK_DECODING = {"beams": 20, "length_penalty": 0.3, "no_repeat_ngram": 3, "max_length": 128}
 KOREAN_DECODING = {"beams": 5, "max_length": 100}
-FIELDS = ("context", "left", "answer", "sentence", "nearby", "right")
+FIELDS = ("context", "left", "answer", "sentence", "nearby", "right", "title", "question")
+QUIZ_WINDOW = 144  # tokens: a quiz question needs its sentence and the few before, and each token costs time
 SEPARATOR, HIGHLIGHT = "<sep>", "<hl>"
 
 FIELD = re.compile(r"\{(\w+)\}")
@@ -19,7 +20,7 @@ FIELD = re.compile(r"\{(\w+)\}")
 class Prompt:
     """`template` may use {context}; or, round an {answer} or the {sentence} that holds it, {left} and {right}.
 
-    {nearby} is that sentence and the one before, which tells a model who "he" is.
+    {nearby} is that sentence and the one before, which tells a model who "he" is. {title} is the passage's heading.
     """
 
     template: str
@@ -57,6 +58,15 @@ def own_prompts(name: Task, layout: str, tokenizer: Tokenizer, window: int) -> d
             "extract answers: {sentence}", SEPARATOR, "{answer}", {"beams": 3, "max_length": 48}, window
         ),
     }
+    if name == Task.QUIZ:
+        quiz = marked.replace("generate question", "write a quiz question").replace(
+            "context:", "topic: {title} context:"
+        )
+        options = "write wrong answers to: {question} right answer: {answer} context: {sentence}"
+        return {
+            Task.QUIZ: Prompt(quiz, decoding={"beams": 4, "max_length": 64}, window=min(window, QUIZ_WINDOW)),
+            Task.OPTIONS: Prompt(options, SEPARATOR, "{answer}", {"beams": 3, "max_length": 96}, window),
+        }
     if name == Task.POST_TRAIN:
         return {name: Prompt(f"{{context}}{joint}", window=window)}
     return tasks if name == Task.PAIRS else {name: tasks[name]}

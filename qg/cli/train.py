@@ -66,7 +66,13 @@ def parser() -> Parser:
     group.add_argument("--checkpoint-activations", action="store_true", default=None, help="less memory for more time")
     group = parser.add_argument_group("post-training")
     option(group, "post-train-epochs", "before the task", type=float, metavar="X")
-    group.add_argument("--augment", nargs="+", default=[], metavar="FILE", help="more data, for post-training only")
+    group.add_argument(
+        "--augment",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="more data for that stage, or for a quiz model's other tasks",
+    )
     for part in ("infilling", "spacing", "augmentation"):
         group.add_argument(f"--no-{part}", dest=part, action="store_false", default=None)
     parser.add_input_options()
@@ -78,7 +84,8 @@ def main(argv: Sequence[str]) -> int:
     arguments = parser().parse_intermixed_args(argv)
     given = {field.name: value for field in fields(Options) if (value := getattr(arguments, field.name)) is not None}
     options = resolve(arguments.recipe, **given)
-    require(options.post_trains or not arguments.augment, "--augment is for post-training: add --post-train-epochs 1")
+    takes_more = options.post_trains or options.task == Task.QUIZ
+    require(takes_more or not arguments.augment, "--augment is for post-training: add --post-train-epochs 1")
     if not arguments.data:
         say("No data was given, so this is the bundled sample.")
     parts, digests = [], []

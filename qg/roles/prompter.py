@@ -11,6 +11,7 @@ from qg.tokenizers.spelling import LOST, Speller
 from qg.tokenizers.tokenizer import Tokenizer
 
 _MOST_CHARACTERS_PER_TOKEN = 12
+LONGEST_TITLE = 80  # characters
 
 
 class Prompter:
@@ -27,7 +28,10 @@ class Prompter:
         self.tokenizer: Tokenizer = speller.tokenizer
         for name in sorted(prompt.fields - set(FIELDS)):
             raise UserError(f"`template` has the unknown field {{{name}}}: use {', '.join(f'{{{f}}}' for f in FIELDS)}")
-        require(prompt.fields - {"answer"}, "`template` must have a place for the text, such as {context}")
+        require(
+            prompt.fields - {"answer", "title", "question"},
+            "`template` must have a place for the text, such as {context}",
+        )
         for marker in prompt.markers:
             require(
                 marker in self.tokenizer.controls, f"the template uses {marker}, which is not a token of this model"
@@ -41,15 +45,16 @@ class Prompter:
     def whole(self, context: str) -> list[int]:
         return self._render(context, (0, len(context)))
 
-    def around(self, context: str, span: Span, reserve: int = 0) -> list[int]:
+    def around(self, context: str, span: Span, reserve: int = 0, title: str = "", question: str = "") -> list[int]:
         """The prompt for a span, with as much of the context round it as fits, leaving `reserve` tokens free."""
         size, usual = self.window * _MOST_CHARACTERS_PER_TOKEN, self.window
         if self.widest > usual:  # a long answer must not crowd out its context
-            usual = min(self.widest, max(usual, 2 * len(self._render(context[slice(*span)], (0, span[1] - span[0])))))
+            bare = self._render(context[slice(*span)], (0, span[1] - span[0]), title, question)
+            usual = min(self.widest, max(usual, 2 * len(bare)))
         window = usual - reserve
         while True:
             start, end = neighbourhood(context, span, size)
-            source = self._render(context[start:end], (span[0] - start, span[1] - start))
+            source = self._render(context[start:end], (span[0] - start, span[1] - start), title, question)
             if len(source) <= window:
                 return source
             require(size > 0, f"the answer is too long for the model's window of {usual} tokens", PassageError)
@@ -86,7 +91,7 @@ class Prompter:
                     yield trim(context, start, end)
                 start = end
 
-    def _render(self, context: str, span: Span) -> list[int]:
+    def _render(self, context: str, span: Span, title: str = "", question: str = "") -> list[int]:
         fields = self.prompt.fields
         sentence = sentence_around(context, span) if fields & {"sentence", "nearby"} else span
         middle = span if "answer" in fields else sentence
@@ -96,6 +101,8 @@ class Prompter:
         # Nothing marks the answer there, so a sentence that holds it a second time is left out.
         nearby = sentence[0] if context[slice(*span)] in context[before[0] : sentence[0]] else before[0]
         values = {
+            "title": title[:LONGEST_TITLE],
+            "question": question,
             "nearby": context[nearby : sentence[1]],
             "context": context.strip(),
             "answer": context[slice(*span)],

@@ -17,6 +17,7 @@ from qg.text import overlap, sentences
 from qg.tokenizers.tokenizer import Tokenizer
 from qg.training.corruptions import infill, unspace
 
+UNTITLED_SHARE = 0.25  # of quiz questions are learned without their heading, since plain text has none
 OBJECTIVES = 2  # post-training has two; every other task uses the first
 
 
@@ -40,6 +41,7 @@ class Seq2SeqItems:
 
     def of(self, passage: Passage) -> Iterator[Item]:
         makers = {Task.QUESTIONS: self._lists, Task.ANSWER_AWARE: self._answer_aware, Task.ANSWERS: self._answers}
+        makers |= {Task.QUIZ: self._quiz, Task.OPTIONS: self._options}
         for name, prompter in self.prompters.items():
             yield from makers[name](prompter, passage)
 
@@ -80,6 +82,23 @@ class Seq2SeqItems:
             for texts in self._within_window(prompter, list(dict.fromkeys(q.answer or "" for q in inside))):
                 source = functools.partial(prompter.around, passage.context, inside[0].span)
                 yield self._item(sentence[1] - sentence[0], prompter, source, texts)
+
+    def _quiz(self, prompter: Prompter, passage: Passage) -> Iterator[Item]:
+        def examples(question: Question, generator: random.Random) -> list[Example]:
+            title = "" if generator.random() < UNTITLED_SHARE else passage.title
+            source = prompter.around(passage.context, question.span, title=title)
+            return [Example(source, prompter.target([question.question], self.end))]
+
+        for question in passage.questions:
+            if self.fits(prompter, question):
+                yield Item(min(len(passage.context), 4 * prompter.window), functools.partial(examples, question))
+
+    def _options(self, prompter: Prompter, passage: Passage) -> Iterator[Item]:
+        for q in passage.questions:
+            wrong = [choice for choice in q.choices if choice != q.answer]
+            if wrong and self.fits(prompter, q, counted=False):
+                source = functools.partial(prompter.around, passage.context, q.span, question=q.question)
+                yield self._item(len(q.question) + 2 * len(q.answer or "") + 150, prompter, source, wrong)
 
     def _item(self, size: int, prompter: Prompter, source: Callable[[], list[int]], texts: list[str]) -> Item:
         return Item(size, lambda _: [Example(source(), prompter.target(texts, self.end))])

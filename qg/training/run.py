@@ -30,9 +30,10 @@ from qg.training.loop import autocast, train
 from qg.training.losses import batch_loss, count_targets
 from qg.training.objectives import Item, Seq2SeqItems, span_items
 from qg.training.options import Options
-from qg.training.setup import check_spelling, prepare
+from qg.training.setup import check_spelling, continued_adapter, prepare
 
 Say = Callable[[str], None]
+QUIZ_TASKS = (Task.QUIZ, Task.OPTIONS)
 POST_TRAINED = "post-train"  # the folder of the first stage, inside the run's
 
 
@@ -40,7 +41,7 @@ POST_TRAINED = "post-train"  # the folder of the first stage, inside the run's
 class Data:
     training: Sequence[Passage]
     validation: Sequence[Passage] | None = None  # by default, some articles of the training data
-    augmentation: Sequence[Passage] = ()  # for post-training only
+    augmentation: Sequence[Passage] = ()  # for post-training, or to keep up a quiz model's other tasks
     fingerprint: str = ""
     encoding: str | None = None  # that its files were read in
 
@@ -92,6 +93,9 @@ def _train_stage(options: Options, data: Data, folder: RunFolder, ranks: Ranks, 
     before = tally.total()
     items = make_items(checkpoint, training, options, tally)
     used = sum(len(passage.questions) for passage in training) - (tally.total() - before)
+    if options.task == Task.QUIZ:
+        others = [task for task in checkpoint.card.tasks if task not in QUIZ_TASKS]
+        items += make_items(checkpoint, clean(data.augmentation, Task.PAIRS, tally), options, tally, others)
     held_out_items = make_items(checkpoint, validation, options, tally)
     notes = [f"{count:,} {what}" for what, count in sorted(tally.items()) if count]
     require(
@@ -117,15 +121,21 @@ def _train_stage(options: Options, data: Data, folder: RunFolder, ranks: Ranks, 
     def keep_model() -> None:
         checkpoint.save(folder.path)
         # An adapter is of use only with a base that anyone can fetch again, unchanged.
-        if options.lora and checkpoint.card.revision and options.model.partition("@")[0] == checkpoint.card.name:
+        is_on_the_hub = checkpoint.card.revision and options.model.partition("@")[0] == checkpoint.card.name
+        if (options.lora and is_on_the_hub) or continued_adapter(options):
             save_adapter(checkpoint.model, folder.path)
 
     train(checkpoint.model, plan, options, ranks, folder, validate, keep_model)
 
 
 def make_items(
-    checkpoint: Checkpoint, passages: Sequence[Passage], options: Options, tally: Counter[str]
+    checkpoint: Checkpoint,
+    passages: Sequence[Passage],
+    options: Options,
+    tally: Counter[str],
+    tasks: Sequence[Task] | None = None,
 ) -> list[Item]:
+    """For the tasks that the run is about, unless others are named."""
     tokenizer = checkpoint.tokenizer
     if options.task == Task.SPAN_QA:
         return [
@@ -133,7 +143,14 @@ def make_items(
         ]
     speller = Speller(tokenizer)
     window = checkpoint.model.window
-    prompters = {name: Prompter(task, speller, task.window or window) for name, task in checkpoint.card.tasks.items()}
+    if tasks is None:
+        tasks = QUIZ_TASKS if options.task == Task.QUIZ else list(checkpoint.card.tasks)
+    prompts = {task: checkpoint.card.tasks[task] for task in tasks}
+    # A quiz prompt's window widens for a long answer, in training as in use.
+    prompters = {
+        task: Prompter(prompt, speller, window if task in QUIZ_TASKS else prompt.window or window)
+        for task, prompt in prompts.items()
+    }
     maker = Seq2SeqItems(prompters, checkpoint.special_tokens.end, tally)
     if options.task != Task.POST_TRAIN:
         return [item for passage in passages for item in maker.of(passage)]

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 
 import torch
 
+from qg.checkpoints.adapters import Adapter
 from qg.checkpoints.checkpoint import Checkpoint, load
 from qg.checkpoints.prompts import own_prompts
 from qg.errors import require
@@ -24,7 +25,10 @@ MOST_MISSING = 0.01  # of the letters. English T5 lacks 0.04% of SQuAD's, and se
 def prepare(options: Options) -> Checkpoint:
     torch.manual_seed(options.seed)  # every rank draws the same new weights
     spans = options.task == Task.SPAN_QA
-    checkpoint = load(options.model, Bert if spans else Seq2Seq, new_head=True, dropout=options.dropout)
+    earlier = continued_adapter(options)
+    checkpoint = load(
+        earlier.base if earlier else options.model, Bert if spans else Seq2Seq, new_head=True, dropout=options.dropout
+    )
     model = checkpoint.model
     window = options.window or min(SpanSettings.window if spans else 512, model.window)
     require(
@@ -35,14 +39,26 @@ def prepare(options: Options) -> Checkpoint:
         checkpoint.card = replace(checkpoint.card, default_task=options.task, tasks={}, span=asdict(settings))
     else:
         tasks = own_prompts(options.task, options.layout, checkpoint.tokenizer, window)
-        checkpoint.card = replace(checkpoint.card, default_task=options.task, tasks=tasks)
+        default = options.task
+        if options.task == Task.QUIZ:  # it is added to what the model can do, and serves `pairs`
+            known = earlier.card if earlier else checkpoint.card
+            tasks, default = {t: p for t, p in known.tasks.items() if t != Task.ANSWERS} | tasks, Task.PAIRS
+        checkpoint.card = replace(checkpoint.card, default_task=default, tasks=tasks)
     checkpoint.adapt(options.lora)
+    if earlier:
+        earlier.fill(checkpoint.model)
     if options.precision == "int8":
         for layer in [module for module in model.modules() if isinstance(module, LowRank)]:
             layer.set_submodule("base", FrozenInt8(layer.base.weight, layer.base.bias))
     for stack in (module for module in model.modules() if isinstance(module, Stack)):
         stack.recompute = options.checkpoint_activations
     return checkpoint
+
+
+def continued_adapter(options: Options) -> Adapter | None:
+    """Quiz training goes on with an adapter of the same rank, so that the result is again one small file."""
+    adapter = Adapter.named(options.model) if options.task == Task.QUIZ else None
+    return adapter if adapter and adapter.rank == options.lora else None
 
 
 def check_spelling(checkpoint: Checkpoint, passages: Sequence[Passage], options: Options) -> None:
