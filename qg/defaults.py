@@ -18,5 +18,4 @@ MAX_CHOICES = 6
 MAX_OUTPUT_TOKENS = 1024
 MAX_RECORD_CHARACTERS = 20_000_000  # one paragraph, row or line
 MAX_JSON_DEPTH = 64
-MAX_JSON_CHARACTERS = 1_000_000_000  # a JSON file is read whole; JSON Lines has no limit
-MAX_DOCX_BYTES = 200_000_000  # the unpacked text of a .docx
+MAX_JSON_CHARACTERS = 200_000_000  # a JSON file is read whole; JSON Lines has no limit

@@ -7,7 +7,7 @@ from typing import Any
 
 from qg.errors import PassageError, require
 from qg.files import fingerprint
-from qg.text import occurrences
+from qg.text import Span, occurrences
 
 
 class Task(StrEnum):
@@ -58,15 +58,26 @@ class Passage:
     title: str = ""  # the article or heading that it stands under
     source: str = ""  # the file, and the place in it
     judge: str = ""  # the model that filtered the questions, if one did
+    headings: tuple[str, ...] = ()  # all that it stands under in a document, the highest first
+    page: int | None = None  # in a PDF
+    role: str = ""  # in a document: body, list, table row, glossary entry or summary
+    terms: tuple[Span, ...] = ()  # those that are bold or defined in `context`
+
+    @property
+    def citation(self) -> str:
+        """Where a reader finds it: "Cells > Osmosis, page 12"."""
+        return ", ".join(filter(None, [" > ".join(self.headings), f"page {self.page}" if self.page else ""]))
 
     def to_json(self) -> dict[str, Any]:
         always = {"id": self.id, "context": self.context, "questions": [q.to_json() for q in self.questions]}
-        return always | {key: getattr(self, key) for key in ("title", "source", "judge") if getattr(self, key)}
+        described = ("title", "source", "judge", "headings", "page", "role", "terms")
+        return always | {key: getattr(self, key) for key in described if getattr(self, key)}
 
     @staticmethod
     def from_json(value: dict[str, Any]) -> "Passage":
         questions = [Question(**item | {"choices": tuple(item.get("choices", ()))}) for item in value["questions"]]
-        return Passage(**{**value, "questions": questions})
+        tuples = {"headings": tuple(value.get("headings", ())), "terms": tuple(map(tuple, value.get("terms", ())))}
+        return Passage(**{**value, **tuples, "questions": questions})
 
 
 @dataclass(frozen=True)

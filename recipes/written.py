@@ -1,8 +1,8 @@
 """The quiz items in recipes/questions/, as passages. A language model wrote each by reading its passage.
 
-A line of a file is one passage with its items; a passage with none deserves no question. A textbook's passage is named by
-its book, section and line, and any other holds its own text, which a language model wrote too. An answer is an offset, a
-length and a checksum, by which it is found again if the reader comes to space the passage differently.
+A line of a file is one passage with its items; a passage with none deserves no question. A textbook's passage is named
+by its book, section and line, and any other holds its own text, which a language model wrote too. An answer is an
+offset, a length and a checksum, by which it is found again if the reader comes to space the passage differently.
 """
 
 import functools

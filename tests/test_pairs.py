@@ -16,7 +16,7 @@ from qg.quiz.repeats import Kept
 from qg.quiz.request import Request
 from qg.quiz.wording import asks_for_another_kind, guesses_who
 from qg.reading.inputs import Input, read_all
-from qg.text import overlap
+from qg.text import GAP, overlap
 from tests.conftest import FLAN, TEXT
 
 SAMPLE = [passage.context for passage in read_all([Input(defaults.SAMPLE, "")])]
@@ -317,3 +317,12 @@ def test_a_label_is_part_of_an_answer_and_of_a_question():
 def test_an_author_need_not_be_the_passages(question, about_the_passage):
     text = "Mary Shelley wrote Frankenstein and lived in Geneva, where the speaker weighed two pounds."
     assert fault(question, text) == ("it speaks of the passage" if about_the_passage else None)
+
+
+@pytest.mark.parametrize("task", ["pairs", "questions"])
+def test_no_question_is_built_across_a_formula(task, flan):
+    text = f"Kepler showed in 1619 that the period equals {GAP} for Mars. Galileo was born in Pisa."
+    (passage,) = flan.generate(text, task=task, questions=3, beams=3)
+    said = " ".join(f"{q.question} {q.answer}" for q in passage.questions)
+    assert "Galileo" in said and not re.search("1619|period|Mars|formula", said)
+    assert flan.generate(f"The period equals {GAP}.", task=task)[0].questions == []

@@ -19,6 +19,7 @@ ENGINE = [
 ]  # fmt: skip
 LAYERS = ABOVE + ENGINE
 RUNTIME = {"torch", "sentencepiece", "safetensors", "numpy", "tqdm"}
+DOCUMENTS = {"markdown_it", "mdit_py_plugins", "mammoth", "pypdfium2", "docutils"}
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
@@ -30,12 +31,14 @@ def imports(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def test_imports_point_down_and_use_the_five_packages_only():
+def test_imports_point_down_and_use_the_five_packages_and_the_extra_only():
     depth = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
     for path in set((ROOT / "qg").rglob("*.py")) - {ROOT / "qg/__init__.py"}:
         own = path.relative_to(ROOT / "qg").parts[0].removesuffix(".py")
         for top, *rest in (name.split(".") for name in imports(path)):
-            assert top == "qg" or top in RUNTIME | sys.stdlib_module_names, path
+            assert top == "qg" or (own == "reading" and top in DOCUMENTS) or top in RUNTIME | sys.stdlib_module_names, (
+                path
+            )
             if top == "qg":
                 assert own == "cli" if not rest else rest[0] == own or depth[rest[0]] > depth[own], (path, rest)
 

@@ -1,18 +1,24 @@
 import csv
+import functools
 import gzip
+import html
 import io
 import json
+import re
+import resource
+import subprocess
+import sys
 import textwrap
 import zipfile
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from reportlab.pdfgen.canvas import Canvas
 
 from qg.errors import UserError
-from qg.reading import documents, inputs
 from qg.reading.inputs import open_inputs, read_all
-from tests.conftest import TEXT
+from tests.conftest import ROOT, TEXT, finish, process, write_lines
 
 SECOND = 'Ľubomír said; "yes, please" & left for Žilina.'
 BOTH = [TEXT, SECOND]
@@ -182,18 +188,18 @@ def test_unanswerable_questions_are_known_in_each_spelling(marks, read):
         ("a.csv", "", "no text"),
         ("a.json", '{\n"data": [1,\n', "broken JSON at line 3"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "a.jsonl, line 2: broken JSON"),
-        ("a.jsonl", '{"words": "a"}', "--column"),
+        ("a.jsonl", '{"words": "a"}', "`column`"),
         ("a.jsonl", '{"text": "a", "body": "b"}', "text and body could each be the text"),
         ("a.jsonl", '{"text": ["a"]}', "must be text"),
         ("a.jsonl", '{"text": "\\ud800"}', "not UTF-8"),
         ("a.json", "[" * 100 + "]" * 100, "nested more than 64"),
         ("a.json", "[" * 100000, "nested more than 64"),
-        ("a.csv", "a,b\n1,2", "--column"),
+        ("a.csv", "a,b\n1,2", "`column`"),
         ("a.csv", "id,text\n1,one, two", "line 2: the row has 3 cells"),
         ("a.csv", 'id,text\n1,"open\n2,b', "quotation marks"),
-        ("a.txt", SECOND.encode("cp1250"), "--encoding"),
-        ("a.txt", TEXT.encode("utf-16-le"), "--encoding"),
-        ("a.txt", b"%PDF-1.7", "pdftotext"),
+        ("a.txt", SECOND.encode("cp1250"), "`encoding`"),
+        ("a.txt", TEXT.encode("utf-16-le"), "`encoding`"),
+        ("a.txt", b"%PDF-1.7", "damaged"),
         ("a.docx", b"PK\3\4", "not a Word document"),
         ("a.xlsx", b"PK\3\4", "save it as"),
         ("a.json.gz", gzip.compress(FILES["a.json"].encode())[:50], "a.json.gz"),
@@ -205,18 +211,99 @@ def test_bad_input_is_named(name, content, message, read):
         read(name, content)
 
 
-def test_limits(read, monkeypatch):
-    for module in (documents, inputs):
-        monkeypatch.setattr(module, "MAX_RECORD_CHARACTERS", 100)
-    monkeypatch.setattr(documents, "MAX_DOCX_BYTES", 500)
-    for name, message in [
-        ("wrapped.txt", "over 100"),
-        ("corpus.jsonl", "over the limit"),
-        ("a.html", "over the limit"),
-        ("a.docx", "unpacks"),
-    ]:
-        with pytest.raises(UserError, match=message):
-            read(name, FILES[name])
+@pytest.mark.parametrize(
+    ("name", "opening", "megabytes", "message"),
+    [
+        ("a.json.gz", b'[{"text": "', 3000, "over the limit of 200,000,000 characters"),
+        ("a.jsonl.gz", b'{"text": "', 3000, "over the limit of 20,000,000 characters"),
+        ("a.html.gz", b"<p>", 30, "over the limit of 20,000,000 characters"),
+        ("a.txt.gz", b"", 30, "over the limit of 20,000,000 characters"),
+    ],
+)
+def test_a_file_past_a_limit_gets_one_line_in_little_memory(name, opening, megabytes, message, tmp_path):
+    (tmp_path / name).write_bytes(gzip.compress(opening) + gzip.compress(b"ab cd ef. " * 100_000) * megabytes)
+    capped = functools.partial(resource.setrlimit, resource.RLIMIT_AS, (1_500_000 << 10,) * 2)
+    _, said = finish(process("generate", tmp_path / name, preexec_fn=capped), status=2)
+    assert message in said and len(said.splitlines()) == 1
+
+
+@pytest.mark.parametrize("mark", ["\t", ",", ";"])
+def test_a_quotation_mark_left_open_does_not_swallow_rows(mark, read):
+    rows = ["id|text", '7|"It was late said the cook.', "8|Bread rose.", '9|The tin is 9"', "10|It cooled."]
+    with pytest.raises(UserError, match="line 2: a quotation mark is left open"):
+        read("a.csv", "\n".join(rows).replace("|", mark))
+    assert read("a.csv", table([["id", "text"], [7, "One line,\nand 2, more."]], mark))[0].context.count("\n") == 1
+
+
+@pytest.mark.parametrize("mark", ["\t", ",", ";"])
+def test_a_table_saved_as_text_is_a_table(mark, read):
+    content = table([["Week 3"], ["ID", "Text"], *ROWS[1:]], mark).encode("utf-16")
+    assert [passage.context for passage in read("a.txt", content, encoding="utf-16")] == BOTH
+    assert read("b.txt", f"Title, text and a few other things\n\n{TEXT}")[-1].context == TEXT
+
+
+CHAPTER = f"""# Radium
+By the end of this section, you will be able to:
+
+- Name two elements
+
+## Early life
+{TEXT.replace("polonium", "**polonium**")}
+
+```python
+print()
+```
+
+## Review questions
+1. Where was Curie born?
+2. What did she study?
+"""
+
+
+def test_one_line_says_what_was_read_and_passed_over(cli, tiny, tmp_path):
+    for name, content in {"a.md": CHAPTER, "b.rst": SECOND, "c.tex": "x", "d.png": "x"}.items():
+        (tmp_path / name).write_text(content)
+    outcome = cli("generate", tmp_path, "--model", tiny("t5"), "--task=questions", "--max-length=3", "--format=jsonl")
+    first, second = outcome.lines
+    assert (first["headings"], first["role"], second["context"]) == (["Radium", "Early life"], "body", SECOND)
+    assert [TEXT[start:end] for start, end in first["terms"]] == ["polonium"]
+    told = outcome.err.splitlines()[0]
+    assert re.fullmatch(
+        r"Read 2 paragraphs\. Passed over \d objectives?, 1 code block, \d exercises?, 2 files .*", told
+    )
+    assert "c.tex" in told and "d.png" in told
+    (tmp_path / "e.md").write_text(CHAPTER[CHAPTER.index("## Review") :])
+    assert "it has no text to ask about, only" in cli("generate", tmp_path / "e.md").mistake
+
+
+def test_pages_are_chosen_and_cited_in_every_export(cli, tiny, tmp_path):
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    for name in ("Anna", "Boris", "Clara"):
+        canvas.drawString(72, 500, f"{name} rang the bell of the old chapel in the valley.")
+        canvas.showPage()
+    canvas.save()
+    command = ["generate", tmp_path / "a.pdf", "--model", tiny("t5"), "--task=questions", "--max-length=3"]
+    found = cli(*command, "--pages=1,3-3", "--format=jsonl").lines
+    assert [(line["page"], line["context"].split()[0]) for line in found] == [(1, "Anna"), (3, "Clara")]
+    assert "there is no page 4" in cli(*command, "--pages=2-4").mistake
+    assert "write pages as in 12-30" in cli(*command, "--pages=3-1").mistake
+    asked = {"headings": ["Bells", "Chapel"], "questions": [{"question": "Who?", "answer": "Clara"}]}
+    quiz = write_lines(tmp_path / "quiz.jsonl", [found[1] | asked])
+    assert "--pages is for a PDF" in cli("generate", quiz, "--pages=1").mistake
+    cli("generate", quiz, "--convert", "--output", tmp_path / "quiz.csv").ok()
+    for format in ("text", "gift", "anki", "html"):
+        written = cli("generate", tmp_path / "quiz.csv", "--convert", "--format", format).ok()
+        assert "(Bells > Chapel, page 3)" in html.unescape(written)
+    assert '"page": 3' in cli("generate", tmp_path / "quiz.csv", "--convert", "--format=squad").ok()
+
+
+def test_without_the_extra_a_file_that_needs_it_gets_the_command(tmp_path):
+    hidden = "sys.modules.update(dict.fromkeys(['markdown_it', 'mammoth', 'pypdfium2', 'docutils']))"
+    program = f"import sys; {hidden}; from qg.reading.inputs import *; print(*Input(Path(sys.argv[1]), '').records())"
+    for suffix in ("md", "docx", "pdf", "rst", "html", "txt"):
+        (tmp_path / f"a.{suffix}").write_text(TEXT)
+        said = subprocess.run([sys.executable, "-c", program, tmp_path / f"a.{suffix}"], capture_output=True, cwd=ROOT)
+        assert (b"Warsaw" if suffix in ("html", "txt") else b'pip install ".[documents]"') in said.stdout
 
 
 def test_column_and_encoding(read):

@@ -31,6 +31,7 @@ class Parser(argparse.ArgumentParser):
             "--column", metavar="NAME", help="the column or field with the text, if it has no usual name"
         )
         group.add_argument("--encoding", metavar="NAME", help="of the input, if it is not UTF-8")
+        group.add_argument("--pages", type=_page_ranges, metavar="A-B", help="of a PDF, such as 12-30 or 3,7-9")
         group.add_argument("--input-format", choices=SUFFIXES, help="if the suffix does not say")
 
     def add_hardware_options(self) -> None:
@@ -43,9 +44,17 @@ class Parser(argparse.ArgumentParser):
         group.add_argument("--device", help="cpu, cuda or cuda:N (default: cuda if there is one)")
 
 
+def _page_ranges(text: str) -> tuple[range, ...]:
+    found = [re.fullmatch(r"\s*(\d{1,9})\s*(?:[-–]\s*(\d{1,9})\s*)?", part) for part in text.split(",")]
+    ranges = tuple(range(int(one[1]), int(one[2] or one[1]) + 1) for one in found if one)
+    if len(ranges) < len(found) or not all(ranges):
+        raise argparse.ArgumentTypeError(f"write pages as in 12-30 or 3,7-9, not {text}")
+    return ranges
+
+
 def inputs_of(names: Sequence[str | Path], arguments: argparse.Namespace) -> AbstractContextManager[list[Input]]:
     require("-" not in names or not under_torchrun(), "ranks cannot share standard input: give a file")
-    return open_inputs(names, arguments.input_format, arguments.column, arguments.encoding)
+    return open_inputs(names, arguments.input_format, arguments.column, arguments.encoding, arguments.pages)
 
 
 def under_torchrun() -> bool:

@@ -17,7 +17,7 @@ import qg
 from qg import defaults
 from qg.cli.common import MISTAKE, Parser, check_different, check_free, check_not_input, inputs_of, is_leader, say
 from qg.cli.outcomes import Teller
-from qg.errors import require
+from qg.errors import UserError, printable, require
 from qg.export import formats
 from qg.files import write_text
 from qg.jobs.journal import Done, Journal, resume_file
@@ -94,6 +94,7 @@ def main(argv: Sequence[str]) -> int:
             return _convert(inputs, format, arguments)
         if arguments.trace and is_leader():
             check_free(arguments.trace, inputs, arguments.overwrite)
+        _refuse_unreadable(inputs)
         return _generate(inputs, format, request, arguments)
 
 
@@ -117,6 +118,14 @@ def _without_own_output(inputs: list[Input], arguments: argparse.Namespace) -> l
             inputs = [f for f in inputs if f.name in named or not f.path.resolve().is_relative_to(output.resolve())]
         check_not_input(output, inputs)
     return inputs
+
+
+def _refuse_unreadable(inputs: list[Input]) -> None:
+    """One file that gives nothing but an error is refused before torch has taken its seconds and its memory."""
+    if len(inputs) == 1:
+        first, *more = itertools.islice(inputs[0].records(), 2)
+        if isinstance(first, UserError) and not more:
+            raise first
 
 
 def _write(passages: Iterable[Passage], format: str, output: Path | None) -> None:
@@ -170,6 +179,8 @@ def _generate(inputs: list[Input], format: str, request: Request, arguments: arg
             _write_resumably(run, command)
         else:
             _print((passage for passages in run.rounds(Done()) for passage in passages), format)
+        if run.first and str(run.tally):
+            say(printable(str(run.tally)))
         teller.finish()
         if arguments.trace and run.first:
             together.on_leader(lambda: _trace(run, arguments.trace))

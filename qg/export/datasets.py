@@ -68,11 +68,9 @@ def write_beir(passages: Iterable[Passage], folder: Path) -> None:
         judgements.writerow(["query-id", "corpus-id", "score"])
         for passage in passages:
             id = passage_ids.take(passage.id)
-            corpus.write(
-                json_line(
-                    {"_id": id, "title": passage.title, "text": passage.context, "metadata": {"source": passage.source}}
-                )
-            )
+            place = {key: value for key, value in passage.to_json().items() if key in ("headings", "page")}
+            metadata = {"source": passage.source} | place
+            corpus.write(json_line({"_id": id, "title": passage.title, "text": passage.context, "metadata": metadata}))
             for question in passage.questions:
                 query = query_ids.take(question.id)
                 queries.write(

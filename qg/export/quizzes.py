@@ -20,7 +20,7 @@ from qg.records import Passage, Question
 from qg.text import neighbourhood, sentence_around
 
 LONGEST_CELL = 30_000  # Excel cuts a cell off at 32,767 characters
-LAST_COLUMNS = ("confidence", "answer_start", "context", "passage_id", "title", "source", "judge", "question_id")
+LAST_COLUMNS = "confidence answer_start context passage_id title source judge question_id headings page".split()
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
@@ -33,18 +33,18 @@ def _items(passages: Iterable[Passage]) -> Iterator[tuple[Passage, Question]]:
 
 
 def _source_sentence(passage: Passage, question: Question) -> str:
-    """As HTML, with the answer marked."""
+    """As HTML, with the answer marked, and where it is from."""
+    cited = html.escape(f" ({passage.citation})" if passage.citation else "")
     if question.answer_start is None:
-        return ""
-    return marked(passage.context, sentence_around(passage.context, question.span), question.span)
+        return cited.strip()
+    return marked(passage.context, sentence_around(passage.context, question.span), question.span) + cited
 
 
 def write_text(passages: Iterable[Passage], file: TextIO) -> None:
     numbers = itertools.count(1)
     for passage in (passage for passage in passages if passage.questions):
-        file.write(
-            f"[{one_line(passage.id)}] {textwrap.shorten(one_line(passage.context[:400]), 90, placeholder=' ...')}\n"
-        )
+        opening = textwrap.shorten(one_line(passage.context[:400]), 90, placeholder=" ...")
+        file.write(one_line(f"[{passage.id}] {opening} ({passage.citation})".removesuffix(" ()")) + "\n")
         for question in passage.questions:
             file.write(f"{next(numbers):4}. {one_line(question.question)}\n")
             for number, choice in enumerate(question.choices):
@@ -75,7 +75,15 @@ def write_csv(passages: Iterable[Passage], file: TextIO) -> None:
         texts = [q.question, q.answer or "", *wrong, *[""] * (len(wrong_columns) - len(wrong))]
         confidence = "" if q.confidence is None else f"{q.confidence:.4f}"
         described = (context, passage.id, passage.title, passage.source, passage.judge, q.id or "")
-        table.writerow([*map(protect, texts), confidence, start, *map(protect, described)])
+        table.writerow(
+            [
+                *map(protect, texts),
+                confidence,
+                start,
+                *map(protect, (*described, " > ".join(passage.headings))),
+                passage.page,
+            ]
+        )
 
 
 def _gift(text: str) -> str:
@@ -99,10 +107,11 @@ def write_gift(passages: Iterable[Passage], file: TextIO) -> None:
         lines = [_gift_option(choice, choice == question.answer) for choice in question.choices]
         if question.answer and not question.choices:
             lines.append(_gift_typed(question.answer))
+        feedback = [f"({passage.citation})"] if passage.citation else []
         if question.answer_start is not None:
-            lines.append(
-                f"####[plain]{_gift(passage.context[slice(*sentence_around(passage.context, question.span))])}"
-            )
+            feedback.insert(0, passage.context[slice(*sentence_around(passage.context, question.span))])
+        if feedback and lines:
+            lines.append(f"####[plain]{_gift(' '.join(feedback))}")
         file.write(
             f"::Question {number}::[plain]{_gift(question.question)} {{"
             + "".join(f"\n{line}" for line in lines)

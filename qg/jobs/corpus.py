@@ -19,6 +19,7 @@ from qg.hardware.workers import batch_factor
 from qg.jobs.journal import ERRORS_KEPT, Done
 from qg.quiz.candidate import Candidate
 from qg.quiz.request import Request
+from qg.reading.documents import Tally
 from qg.reading.inputs import Input, Record
 from qg.records import Passage, Task
 
@@ -32,9 +33,9 @@ class Outcome(NamedTuple):
     tried: Sequence[tuple[Passage, list[Candidate]]] = ()  # if an explanation was asked for
 
 
-def numbered_records(inputs: Iterable[Input]) -> Iterator[tuple[Input, Record]]:
+def numbered_records(inputs: Iterable[Input], tally: Tally | None = None) -> Iterator[tuple[Input, Record]]:
     """Passages without an id are numbered through the whole input."""
-    records = ((file, record) for file in inputs for record in file.records())
+    records = ((file, record) for file in inputs for record in file.records(tally))
     for number, (file, record) in enumerate(records, 1):
         yield file, replace(record, id=record.id or str(number)) if isinstance(record, Passage) else record
 
@@ -60,6 +61,7 @@ class CorpusRun:
         """`load` waits until a record needs the model. `tell` hears how each chunk went."""
         self.inputs, self._load, self._request, self.ranks, self.tell = inputs, load, request, ranks, tell
         self.explains, self.progress = explains, Done()
+        self.tally = Tally()
         self.first: Passage | None = None
 
     @functools.cached_property
@@ -72,7 +74,7 @@ class CorpusRun:
 
     def rounds(self, done: Done) -> Iterator[list[Passage]]:
         """The results of one chunk from each rank at a time, in input order, after the records that are done."""
-        records = numbered_records(self.inputs)
+        records = numbered_records(self.inputs, self.tally)
         read = advanced(Done(), (record for _, record in itertools.islice(records, done.records)))
         require(read.texts == done.texts, "this qg reads the input differently than the run did: add `overwrite`")
         self.progress = done

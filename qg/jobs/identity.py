@@ -24,6 +24,8 @@ _FORMAT_1_ADAPTERS = {
 def identity(inputs: Sequence[Input], generator: Generator, request: Request, precision: str, format: str) -> Identity:
     """The device is no part of it: it changes only the rounding, and a run must be able to move."""
     parts = {"input": fingerprint(_as_read(inputs)), "format": format} | model_identity(generator.writer.name)
+    if pages := inputs[0].pages:
+        parts["input"] = fingerprint([parts["input"], pages])
     parts["prompts"] = fingerprint({name: asdict(task) for name, task in generator.writer.prompts.items()})
     if request.task == Task.PAIRS or request.choices:
         parts["judge"] = fingerprint(model_identity(generator.judge.name))

@@ -13,7 +13,7 @@ from qg.quiz.likeness import gives_away
 from qg.records import Answer
 from qg.roles.judge import Judge
 from qg.roles.windows import fits_window
-from qg.text import overlap, words
+from qg.text import GAP, overlap, words
 from qg.tokenizers.spelling import LOST
 
 Checks = dict[str, Callable[[Candidate], object]]
@@ -22,6 +22,7 @@ ANOTHER_ANSWER = "the judge finds another answer"
 IN_ANY_LANGUAGE: Checks = {
     "it is empty": lambda one: not words(one.question),
     "it has a letter that the model could not write": lambda one: LOST in one.question and LOST not in one.context,
+    "it is built across a formula": lambda one: GAP in one.question,
     "it holds its own answer": lambda one: one.intended and gives_away(one.question, one.intended),
     "it asks how many of what is no count": lambda one: wording.asks_for_another_kind(one.question, one.intended),
     "it guesses who he or she is": lambda one: wording.guesses_who(

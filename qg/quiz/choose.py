@@ -17,7 +17,7 @@ from qg.quiz.check import ANOTHER_ANSWER
 from qg.quiz.repeats import Kept
 from qg.records import Passage, Task
 from qg.roles.writer import Writer
-from qg.text import Span, grouped, neighbourhood, overlap, sentences
+from qg.text import GAP, Span, grouped, neighbourhood, overlap, sentences
 
 CONTEXT_CHARACTERS = 900  # round a sentence, for the writer and the judge: an ordinary paragraph is read whole
 SHORT_SENTENCE, LONGEST_SENTENCE = 50, 600  # characters
@@ -77,7 +77,8 @@ class _Plan:
         different: dict[str, tuple[int, Span]] = {}  # a sentence that comes again has nothing new
         for index, text in enumerate(self.texts):
             for span in _sentences(text):
-                different.setdefault(text[slice(*span)], (index, span))
+                if GAP not in text[slice(*span)]:
+                    different.setdefault(text[slice(*span)], (index, span))
         # How far each lies from where its region's question would, if all were evenly spread from start to end.
         self.distances: dict[Sentence, float] = {}
         size, before = sum(map(len, different)), 0

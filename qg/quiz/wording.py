@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from qg.language.english import AUXILIARIES, POINTERS, PRONOUNS, QUESTION_WORDS, content_words
-from qg.text import words
+from qg.text import GAP, words
 
 # "The author" is the passage's. "The author of Frankenstein" and "the writer who died young" are not.
 _PART_OF_THE_TEXT = re.compile(
@@ -99,7 +99,7 @@ def asks_for_another_kind(question: str, answer: str) -> bool:
 def is_fragment(answer: str) -> bool:
     """The span stops in the middle of something: "between 1511–", or "Deep Blue (a"."""
     unclosed = answer.count("(") != answer.count(")") or answer.count('"') % 2 == 1
-    return unclosed or answer.endswith(tuple("-–—/,")) or not words(answer)
+    return unclosed or GAP in answer or answer.endswith(tuple("-–—/,")) or not words(answer)
 
 
 # Each takes a question and its context.

@@ -1,9 +1,9 @@
 """From file names to passages, one at a time. Every command reads its input through this file."""
 
 import contextlib
+import functools
 import gzip
 import itertools
-import json
 import re
 import shutil
 import sys
@@ -14,23 +14,35 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from qg.defaults import MAX_JSON_CHARACTERS, MAX_JSON_DEPTH, MAX_RECORD_CHARACTERS
+from qg.defaults import MAX_JSON_CHARACTERS, MAX_RECORD_CHARACTERS
 from qg.errors import UserError, require
-from qg.reading import documents, layouts, spreadsheet, tables
+from qg.reading import layouts, spreadsheet, tables
+from qg.reading.blocks import Block
+from qg.reading.documents import READERS, Tally, as_passages, read_blocks
+from qg.reading.json_files import json_records
 from qg.records import Passage, Question
+from qg.text import grouped
 
 SUFFIXES = {
     "text": (".txt", ".text"),
     "markdown": (".md", ".markdown"),
     "html": (".html", ".htm", ".xhtml"),
     "docx": (".docx",),
+    "pdf": (".pdf",),
+    "epub": (".epub",),
+    "rst": (".rst", ".rest"),
     "csv": (".csv", ".tsv"),
     "json": (".json",),
     "jsonl": (".jsonl", ".ndjson"),
 }
-_UNREAD = (".pdf", ".doc", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".ppt", ".pptx", ".epub", ".parquet")
-_DOCUMENTS = {"text": documents.plain, "markdown": documents.markdown, "html": documents.web_page}
-
+_UNREAD = (".doc", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".ppt", ".pptx", ".parquet")
+_STARTS = {
+    "json": rb'\{\s*"|\[\s*[{"]',
+    "html": rb"<!doctype html|<html",
+    "pdf": rb"%pdf-",
+    "epub": rb"(?s)pk\x03\x04.{26}mimetypeapplication/epub",
+    "docx": rb"pk\x03\x04",
+}
 _SCORED = {"predictions": layouts.PREDICTION_NAMES, "references": layouts.REFERENCE_NAMES}
 
 # Questions to be scored may stand one a line, and then blank lines count. A quiz may have been through a spreadsheet.
@@ -47,17 +59,20 @@ class Input:
     encoding: str = "utf-8-sig"
     alone: bool = True  # the command reads no other file, to which `encoding` would apply too
     purpose: Purpose = "text"
+    pages: tuple[range, ...] | None = None  # of a PDF
+    unread_beside: tuple[str, ...] = ()  # the other files of its folder, which are of no kind that is read
 
     @property
     def suffix(self) -> str:
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
 
-    def records(self) -> Iterator[Record]:
+    def records(self, tally: Tally | None = None) -> Iterator[Record]:
         """The file's passages. A fault that ends the reading, as opposed to one bad record, is the last item."""
-        empty = True
+        empty, tally = True, tally or Tally()
+        tally.files += self.unread_beside
         try:
             with self.naming_errors():
-                for place, item in self._read():
+                for place, item in self._read(tally):
                     empty, source = False, f"{self.name}, {place}" if place else self.name
                     yield (
                         UserError(f"{source}: {item}")
@@ -77,15 +92,20 @@ class Input:
             name = "UTF-8" if self.encoding == "utf-8-sig" else self.encoding
             other_way = ", or name its encoding with `encoding`, such as cp1252 or utf-16" if self.alone else ""
             raise UserError(f"{self.name}: it is not {name} text: save it as UTF-8{other_way}") from error
+        except MemoryError as error:
+            raise UserError(f"{self.name}: there is not enough memory to read it: split it") from error
         except (OSError, EOFError, zlib.error) as error:
             raise UserError(f"{self.name}: {getattr(error, 'strerror', None) or error}") from error
         except UserError as error:
             raise UserError(f"{self.name}{',' if str(error).startswith('line') else ':'} {error}") from error
 
-    def _read(self) -> Iterator[tuple[str, Record]]:
+    def _read(self, tally: Tally) -> Iterator[tuple[str, Record]]:
         kind = self._kind()
-        if kind == "docx":
-            return _paragraphs(documents.word_document(self.path), "paragraph")
+        require(self.pages is None or kind == "pdf" or not self.alone, "`pages` is for a PDF")
+        if kind in READERS and not (self.purpose in _SCORED and READERS[kind].takes_lines):
+            if kind == "text":  # the only one that is read as a stream, whatever its size
+                return as_passages(read_blocks(kind, self.lines(kind)), tally)
+            return as_passages(_whole_document(self, kind, self.path.stat().st_mtime_ns), tally)
         lines = self.lines(kind)
         if kind == "csv":
             known = [*layouts.KNOWN_NAMES, tables.column_key(self.column or "text")]
@@ -96,10 +116,8 @@ class Input:
                 if row or self.purpose in _SCORED
             )
         if kind in ("json", "jsonl"):
-            return self._json(lines)
-        if self.purpose in _SCORED:
-            return ((f"line {n}", _question_line(line.strip())) for n, line in enumerate(lines, 1))
-        return _paragraphs(_DOCUMENTS[kind](lines), "line")
+            return ((place, self._passage(record)) for place, record in json_records(lines))
+        return ((f"line {n}", _question_line(line.strip())) for n, line in enumerate(lines, 1))
 
     def _open(self, mode: str, **options: Any) -> Any:
         with self.path.open("rb") as file:
@@ -109,14 +127,13 @@ class Input:
     def _kind(self) -> str:
         with self._open("rb") as file:
             start = file.read(2000).removeprefix(b"\xef\xbb\xbf").lstrip().lower()
-        require(
-            not start.startswith(b"%pdf-") and self.suffix != ".pdf",
-            "a PDF must be turned into text first: pdftotext FILE.pdf - | qg generate -",
-        )
-        require(self.suffix not in _UNREAD, f"{self.suffix} files are not read: save it as .docx, .txt or .csv")
-        named = self.kind or next((kind for kind, suffixes in SUFFIXES.items() if self.suffix in suffixes), None)
-        starts = {"json": rb'\{\s*"|\[\s*[{"]', "html": rb"<!doctype html|<html", "docx": rb"pk\x03\x04"}
-        return named or next((kind for kind, pattern in starts.items() if re.match(pattern, start)), "text")
+        require(self.suffix not in _UNREAD, f"{self.suffix} files are not read: save it as .docx, .pdf, .txt or .csv")
+        named = next((kind for kind, suffixes in SUFFIXES.items() if self.suffix in suffixes), None)
+        shown = next((kind for kind, pattern in _STARTS.items() if re.match(pattern, start)), "text")
+        kind = self.kind or ("pdf" if shown == "pdf" else named or shown)
+        # A spreadsheet saves its "Unicode text" as .txt.
+        is_table = kind == "text" and not self.kind and tables.has_header(self.lines(kind), layouts.KNOWN_NAMES)
+        return "csv" if is_table else kind
 
     def lines(self, kind: str) -> Iterator[str]:
         limit = MAX_JSON_CHARACTERS if kind == "json" else MAX_RECORD_CHARACTERS
@@ -129,25 +146,6 @@ class Input:
                 if "\0" in line:
                     raise UnicodeError
                 yield line.removeprefix("\ufeff")
-
-    def _json(self, lines: Iterator[str]) -> Iterator[tuple[str, Record]]:
-        """JSON Lines or one JSON value: the content decides, since each is often saved under the other's suffix."""
-        numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-        head = list(itertools.islice(numbered, 2))
-        whole = [bool(re.fullmatch(r'(?s)\{.*\}\s*|".*"\s*', line)) for _, line in head]
-        # The first line may be the broken one.
-        if len(head) == 2 and (whole[0] or (whole[1] and not head[0][1].rstrip().endswith(("[", "{", ",")))):
-            for number, line in itertools.chain(head, numbered):
-                for place, record in layouts.records(_parse(line, one_line=True)):
-                    yield f"line {number}, {place}" if place else f"line {number}", self._passage(record)
-        elif head:
-            texts, size = ["\n" * (head[0][0] - 1)], 0
-            for line in itertools.chain((line for _, line in head), lines):
-                texts.append(line)
-                size += len(line)
-                require(size <= MAX_JSON_CHARACTERS, f"it is over {MAX_JSON_CHARACTERS:,} characters: use JSON Lines")
-            for place, record in layouts.records(_parse("".join(texts), one_line=False)):
-                yield place or (f"line {head[0][0]}" if len(head) == 1 else ""), self._passage(record)
 
     def _passage(self, record: Any) -> Record:
         scored = _SCORED.get(self.purpose, ())
@@ -162,53 +160,26 @@ class Input:
             return error
 
 
+@functools.lru_cache(maxsize=1)
+def _whole_document(file: Input, kind: str, changed: int) -> list[Block]:
+    """A run goes through its input more than once, and a book takes seconds to read."""
+    if READERS[kind].takes_lines:
+        return list(read_blocks(kind, file.lines(kind)))
+    return list(read_blocks(kind, file.path, file.pages) if kind == "pdf" else read_blocks(kind, file.path))
+
+
 def _question_line(line: str) -> Passage:
     """A dash is an empty question, where a blank line might be just a gap."""
     return Passage("", [Question("" if line == "-" else line)] if line else [])
 
 
-def _parse(text: str, one_line: bool) -> Any:
-    too_deep = UserError(f"the JSON is nested more than {MAX_JSON_DEPTH} levels deep")
-    try:
-        value = json.loads(text, strict=False)
-    except json.JSONDecodeError as error:
-        where = f"column {error.pos + 1}" if one_line else f"line {error.lineno}, column {error.colno}"
-        return UserError(f"broken JSON at {where} ({error.msg})")
-    except RecursionError:
-        return too_deep
-    except ValueError as error:
-        return UserError(f"broken JSON ({error})")
-    level = [value]
-    for _ in range(MAX_JSON_DEPTH):
-        inner = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
-        if not (level := [item for items in inner for item in items if isinstance(item, dict | list)]):
-            return value
-    return too_deep
-
-
-def _paragraphs(blocks: Iterable[documents.Block], unit: str) -> Iterator[tuple[str, Record]]:
-    """Paragraphs under their headings. A text of nothing but short lines has no headings: they are the text."""
-    title, found = "", False
-    short: list[documents.Block] = []
-    for block in (block for block in blocks if block.text):
-        if block.heading:
-            title = block.text
-            if not found:
-                short.append(block)
-        else:
-            require(
-                len(block.text) <= MAX_RECORD_CHARACTERS,
-                f"{unit} {block.place}: it is over the limit of {MAX_RECORD_CHARACTERS:,} characters",
-            )
-            found = True
-            yield f"{unit} {block.place}", Passage(block.text, title=title)
-    if not found:
-        yield from ((f"{unit} {block.place}", Passage(block.text)) for block in short)
-
-
 @contextlib.contextmanager
 def open_inputs(
-    names: Sequence[str | Path], kind: str | None = None, column: str | None = None, encoding: str | None = None
+    names: Sequence[str | Path],
+    kind: str | None = None,
+    column: str | None = None,
+    encoding: str | None = None,
+    pages: tuple[range, ...] | None = None,
 ) -> Iterator[list[Input]]:
     """The files behind some names. A folder stands for the documents in it, and "-" for standard input."""
     try:
@@ -217,11 +188,14 @@ def open_inputs(
         raise UserError(f"`encoding={encoding}` is unknown") from error
     with tempfile.TemporaryDirectory() as scratch:
         found = []
+        unread: list[str] = []
         for number, name in enumerate(map(str, names)):
             path = Path(name)
             require(name == "-" or path.exists(), f"{name[:200]}: no such file or folder")
             if path.is_dir() and name != "-":
-                found += [(file, str(file)) for file in _folder(path)]
+                documents, others = _folder(path)
+                found += [(file, str(file)) for file in documents]
+                unread += map(str, others)
             elif path.is_file() and name != "-":
                 found.append((path, name))
             else:  # a pipe can be read only once
@@ -231,22 +205,26 @@ def open_inputs(
                 ):
                     shutil.copyfileobj(pipe, copy)
                 found.append((Path(copy.name), "standard input" if name == "-" else name))
-        yield [Input(path, name, kind, column, encoding or "utf-8-sig", len(found) == 1) for path, name in found]
+        alone = len(found) == 1
+        inputs = [Input(path, name, kind, column, encoding or "utf-8-sig", alone, pages=pages) for path, name in found]
+        require(alone or not pages or any(file.suffix == ".pdf" for file in inputs), "`pages` is for a PDF")
+        yield [replace(file, unread_beside=tuple(unread)) for file in inputs[:1]] + inputs[1:]
 
 
-def _folder(folder: Path) -> list[Path]:
+def _folder(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Its documents in natural order, and its other files. Hidden files are neither."""
     if (folder / "corpus.jsonl").is_file() and (folder / "qrels").is_dir():  # a BEIR data set
-        return [folder / "corpus.jsonl"]
-    wanted = {*itertools.chain(*SUFFIXES.values()), *_UNREAD}  # an unread document is reported, not passed over
+        return [folder / "corpus.jsonl"], []
+    wanted = {*itertools.chain(*SUFFIXES.values()), *_UNREAD}  # an unread document is an error, not just passed over
     files = [
         path
         for path in folder.rglob("*")
-        if path.is_file()
-        and Input(path, "").suffix in wanted
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+        if path.is_file() and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     ]
-    require(files, f"{folder}: there are no documents in it")
-    return sorted(files, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(path)))
+    files.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(path)))
+    by_use = grouped(files, lambda path: Input(path, "").suffix in wanted)
+    require(True in by_use, f"{folder}: there are no documents in it")
+    return by_use[True], by_use.get(False, [])
 
 
 def read_all(inputs: Iterable[Input], **changes: Any) -> list[Passage]:

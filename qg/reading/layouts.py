@@ -79,8 +79,22 @@ def passage_of(value: Any, column: str | None, scored: Sequence[str] = ()) -> Pa
         )
         questions = []
     context = _text(record, *names[:1], strip=False)
-    described = {key: _text(record, key) for key in ("title", "source", "judge") if isinstance(record.get(key), str)}
-    return Passage(context, questions, _text(record, "passage_id") or id, **described)
+    described: dict[str, Any] = {
+        key: _text(record, key) for key in ("title", "source", "judge") if isinstance(record.get(key), str)
+    }
+    return Passage(context, questions, _text(record, "passage_id") or id, **described, **_place_in_document(record))
+
+
+def _place_in_document(record: Record) -> dict[str, Any]:
+    """As qg's own output gives it. Another program's fields of these names may hold anything."""
+    headings, page = record.get("headings"), str(record.get("page"))
+    if isinstance(headings, str):
+        headings = headings.split(" > ") if headings else []
+    are_headings = isinstance(headings, list) and all(isinstance(heading, str) for heading in headings)
+    return {
+        "headings": tuple(_text({"heading": text}, "heading") for text in headings or ()) if are_headings else (),
+        "page": int(page) if page.isdecimal() and len(page) < 10 else None,
+    }
 
 
 def _with_scored(record: Record, scored: Sequence[str]) -> Record:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from qg.defaults import MAX_RECORD_CHARACTERS
-from qg.language.english import AUXILIARIES, DETERMINERS, FUNCTION_WORDS
 from qg.errors import require
+from qg.language.english import AUXILIARIES, DETERMINERS, FUNCTION_WORDS
 from qg.reading.blocks import LOWEST_LEVEL, Block, Role
 from qg.text import UNSPACED
 

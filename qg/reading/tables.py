@@ -17,6 +17,15 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
+def has_header(lines: Iterable[str], known: Collection[str]) -> bool:
+    """Whether one of the first lines of a text is plainly a table's header."""
+    for line, mark in itertools.product(itertools.islice(lines, HEADER_WITHIN // 6), ",;\t"):
+        names = {column_key(cell.strip('"')) for cell in line[:1000].strip().split(mark)}
+        if len(names & set(known)) >= (1 if mark == "\t" else 2) and len(names) > 1 and max(map(len, names)) < 30:
+            return True
+    return False
+
+
 def rows(
     lines: Iterable[str], known: Collection[str], check: Callable[[dict[str, str]], None] | None = None
 ) -> Iterator[tuple[int, dict[str, str] | UserError]]:
@@ -63,6 +72,10 @@ def rows(
                 not any(cell.strip() for cell in cells[len(header) :]),
                 f"the row has {len(cells)} cells under {len(header)} columns: quote text that holds {mark!r}",
             )
+            require(
+                not _holds_rows(cells, mark),
+                "a quotation mark is left open, and takes in the next rows: double it, and put the cell in quotes",
+            )
             row = dict(zip(header, itertools.chain(cells, itertools.repeat("")), strict=False))
             if check:
                 check(row)
@@ -73,6 +86,14 @@ def rows(
                 yield number, {}
             elif [column_key(cell) for cell in cells] != header:
                 yield number, {name: unprotect(cell) for name, cell in row.items()}
+
+
+def _holds_rows(cells: list[str], mark: str) -> bool:
+    """A quoted cell may have line breaks, but hardly one that is followed by a tab, or by the next row's number."""
+    numbered = cells and cells[0].isdecimal() and len(cells[0]) < 10
+    following = rf"\n{int(cells[0]) + 1}{re.escape(mark)}" if numbered else None
+    pattern = r"\n[^\n\t]+\t" if mark == "\t" else following
+    return bool(pattern) and any(re.search(str(pattern), cell) for cell in cells)
 
 
 def _next_row(reader: Iterator[list[str]]) -> list[str] | None:

@@ -1,5 +1,6 @@
 """A sequence-to-sequence model as a writer of text: prompts in, questions out."""
 
+import itertools
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -21,7 +22,7 @@ from qg.search.beam import Step, beam_search
 from qg.search.options import SearchOptions
 from qg.search.rules import Found
 from qg.search.sample import sample
-from qg.text import Span, occurrences, spread, words
+from qg.text import GAP, Span, occurrences, sentences, shifted, spread, words
 from qg.tokenizers.spelling import LOST, Speller
 
 # One worker's batch. Matrix products need this many rows to run at full speed, and more only costs memory.
@@ -112,9 +113,7 @@ class Writer:
         if not options.samples and "returns" not in decoding:  # the paper returns five; the rest stand in for repeats
             options = replace(options, returns=options.beams)
         # The pieces of a long context take turns. With more pieces than questions, those asked are spread evenly.
-        pieces = [
-            [all_pieces[i] for i in spread(len(all_pieces), count)] for all_pieces in map(prompter.pieces, contexts)
-        ]
+        pieces = [[own[i] for i in spread(len(own), count)] for own in (_pieces(prompter, text) for text in contexts)]
         places = [(text[start:end], None) for text, spans in zip(contexts, pieces, strict=True) for start, end in spans]
         written = iter(self.write(Task.QUESTIONS, places, options))
         results = []
@@ -133,6 +132,15 @@ class Writer:
         if script := self.speller.unreadable_script(text):
             raise PassageError(f"{self.name} cannot read {script} text: choose a model that can with `model`")
         check_english(self.name, text, language, "model")
+
+
+def _pieces(prompter: Prompter, context: str) -> list[Span]:
+    """Each fits the window, and none has a sentence with a gap in it."""
+    if GAP not in context:
+        return prompter.pieces(context)
+    runs = itertools.groupby(sentences(context), lambda span: GAP in context[slice(*span)])
+    whole = [(spans[0][0], spans[-1][1]) for spans in (list(run) for has_gap, run in runs if not has_gap)]
+    return [shifted(piece, start) for start, end in whole for piece in prompter.pieces(context[start:end])]
 
 
 def _near(text: str, span: Span | None, reach: int = 8000) -> str:

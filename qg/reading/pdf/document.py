@@ -47,7 +47,7 @@ def chosen_pages(pages: Sequence[range] | None, count: int) -> set[int]:
         require(1 <= page <= count, f"there is no page {page}: the PDF has {count:,} page{'' if count == 1 else 's'}")
     chosen = set().union(*ranges)
     require(chosen, "there are no pages to read")
-    require(len(chosen) <= MAX_PAGES, f"{MAX_PAGES:,} pages at most are read at one time: choose some with --pages")
+    require(len(chosen) <= MAX_PAGES, f"{MAX_PAGES:,} pages at most are read at one time: choose some with `pages`")
     return chosen
 
 

@@ -64,7 +64,7 @@ def _lines_by_page(
         except pypdfium2.PdfiumError:  # one damaged page is reported, and the rest are read
             drawing = Drawing([])
         characters += len(drawing.glyphs) + sum(map(len, drawing.askew))
-        require(characters <= MAX_CHARACTERS, f"over {MAX_CHARACTERS:,} characters: choose some pages with --pages")
+        require(characters <= MAX_CHARACTERS, f"over {MAX_CHARACTERS:,} characters: choose some pages with `pages`")
         lines[number], askew[number] = read_lines(drawing, number), askew_lines(drawing, number)
     return lines, askew
 
