@@ -1,6 +1,5 @@
 """`Generator`: the one object that most programs need. It picks the task, and loads each model when needed."""
 
-import functools
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +13,7 @@ from qg.quiz.pipeline import Explain, make_quiz
 from qg.quiz.request import Request, search_options
 from qg.reading.layouts import passage_of
 from qg.records import Hypothesis, Passage, Question, Task, located
+from qg.roles.cast import Roles
 from qg.roles.judge import Judge
 from qg.roles.writer import Writer
 from qg.tokenizers.spelling import LOST
@@ -34,19 +34,14 @@ class Generator:
     ) -> None:
         """`model` and `judge` are hub names or folders. `template` is the prompt of a model that qg does not know."""
         self.writer = Writer(model, precision, device)
-        self._judge, self._precision, self._device = judge, precision, device
+        self.roles = Roles(self.writer, judge, precision)
         if template is not None:
             require(isinstance(template, str), f"`template` must be text, not {template!r:.50}")
             self.writer.use_template(template)
 
-    @functools.cached_property
+    @property
     def judge(self) -> Judge:
-        return Judge(self._judge, self._precision, self._device)
-
-    @functools.cached_property
-    def _sorter(self) -> Writer:
-        own = self.writer.name in (defaults.SORTER, defaults.SORTER.partition("@")[0])
-        return self.writer if own else Writer(defaults.SORTER, self._precision, self._device)
+        return self.roles.judge
 
     def complete(self, prompts: Iterable[str], markup: bool = False, **options: Any) -> list[list[Hypothesis]]:
         """The bare model: for each prompt, its best hypotheses. `options` are the fields of `SearchOptions`.
@@ -132,12 +127,11 @@ class Generator:
         if request.task == Task.PAIRS:
             size = len(passages) + 1 if request.per_document else PASSAGES_AT_ONCE
             parts = (passages[at : at + size] for at in range(0, len(passages), size))
-            roles = self.writer, self.judge, lambda: self._sorter
-            return [result for part in parts for result in make_quiz(part, request, *roles, explain)]
+            return [result for part in parts for result in make_quiz(part, request, self.roles, explain)]
         results = []
         for at in range(0, len(passages), PASSAGES_AT_ONCE):
             results += self._unchecked(passages[at : at + PASSAGES_AT_ONCE], request)
-        return add_options(results, request.choices, self.judge, lambda: self._sorter) if request.choices else results
+        return add_options(results, request.choices, self.roles) if request.choices else results
 
     def _unchecked(self, passages: Sequence[Passage], request: Request) -> list[Passage]:
         """The papers' two tasks: what the model writes, with no judge."""

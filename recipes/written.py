@@ -9,6 +9,7 @@ import functools
 import json
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,10 +46,10 @@ def blocks(book: str, section: str) -> list[Block]:
 def written() -> Iterator[Written]:
     for path in sorted(FOLDER.glob("*.jsonl")):
         for record in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
-            for text, title in _texts(record):
-                questions = [_question(item, text) for item in record["items"]]
+            for passage in _passages(record):
+                questions = [_question(item, passage.context) for item in record["items"]]
                 if None not in questions:
-                    passage = Passage(text, questions, title=title)
+                    passage = replace(passage, questions=questions)
                     yield Written(record["section"], passage, [item["importance"] for item in record["items"]])
                     break
             else:
@@ -57,12 +58,13 @@ def written() -> Iterator[Written]:
                 )
 
 
-def _texts(record: dict[str, Any]) -> list[tuple[str, str]]:
-    """The texts that a record may mean, each with its heading: one line of a source can hold several blocks."""
+def _passages(record: dict[str, Any]) -> list[Passage]:
+    """Those that a record may mean: one line of a source can hold several blocks."""
     if "text" in record:
-        return [(record["text"], record["title"])]
+        return [Passage(record["text"], title=record["title"])]
     found = [b for b in blocks(f"train-{record['book']}", record["section"]) if b.place == f"line {record['line']}"]
-    return [(b.text, b.headings[-1] if b.headings else "") for b in sorted(found, key=lambda b: -len(b.text))]
+    found.sort(key=lambda block: -len(block.text))
+    return [Passage(b.text, title=b.headings[-1] if b.headings else "", terms=b.terms) for b in found]
 
 
 def _question(item: dict[str, Any], text: str) -> Question | None:

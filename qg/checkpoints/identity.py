@@ -8,7 +8,7 @@ from qg.checkpoints.adapters import Adapter
 from qg.checkpoints.card import Card
 from qg.checkpoints.convert import model_folder, weights_home
 from qg.checkpoints.generation import GENERATION
-from qg.checkpoints.tensors import WEIGHTS
+from qg.checkpoints.tensors import PICKER, WEIGHTS
 from qg.errors import UserError
 from qg.files import digest, fingerprint, write_text
 from qg.tokenizers.files import SETTINGS_FILES, VOCABULARY_FILES
@@ -25,6 +25,12 @@ def model_identity(name: str | os.PathLike[str]) -> dict[str, str]:
     files = {file: digest(folder / file) for file in _SMALL_FILES if (folder / file).exists()}
     settings = fingerprint([files, Card.of(folder, str(name)).span])
     return {"weights": _digest_once(folder / WEIGHTS)[:16], "adapter": "", "model settings": settings}
+
+
+def picker_file(name: str | os.PathLike[str]) -> Path | None:
+    adapter = Adapter.named(name)
+    file = (adapter.file.path.parent if adapter else model_folder(name)) / PICKER
+    return file if file.exists() else None
 
 
 def _digest_once(path: Path) -> str:

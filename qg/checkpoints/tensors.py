@@ -10,6 +10,7 @@ from qg.errors import UserError
 from qg.files import replacing
 
 WEIGHTS = "model.safetensors"
+PICKER = "picker.safetensors"  # a head on the encoder, which lies beside the weights or the adapter
 
 
 class TensorFile:

@@ -28,13 +28,17 @@ class Seq2Seq(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
-    def encode(self, sources: Sequence[Sequence[int]]) -> Memory:
+    def read(self, sources: Sequence[Sequence[int]]) -> Tensor:
+        """The encoder's vector for each token: (tokens, width)."""
         encoded = []
         # In training, each part would add a gradient of its own to every weight.
         for group in [sources] if self.training else cache_sized(sources, self.device):
             ids, rows = pack(group, self.device)
             encoded.append(self.encoder(self.tokens(ids), Scope.both_ways(rows)))
-        return self.decoder.remember(torch.cat(encoded), Rows([len(source) for source in sources], self.device))
+        return torch.cat(encoded)
+
+    def encode(self, sources: Sequence[Sequence[int]]) -> Memory:
+        return self.decoder.remember(self.read(sources), Rows([len(source) for source in sources], self.device))
 
     def decode(self, ids: Tensor, scope: Scope) -> Tensor:
         """Logits for the token after each given one: (tokens, vocabulary)."""

@@ -1,10 +1,19 @@
 """What passes from stage to stage: a possible question, with all that has happened to it."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from qg.records import Answer, Question
 from qg.text import Span
+
+CONTEXT_CHARACTERS = 900  # round a sentence, for the writer and the judge: an ordinary paragraph is read whole
+CLAUSE_WORDS = 5
+
+
+def with_plain_spaces(text: str) -> str:
+    """The same offsets, but a line break or a no-break space is the plain space that the models were trained on."""
+    return re.sub(r"[^\S\n ]|(?<!\n)(?<!\n\r)\n(?!\r?\n)", " ", text)
 
 
 class Sentence(NamedTuple):
@@ -22,6 +31,8 @@ class Candidate:
     english: bool  # its document is
     span: Span | None  # the answer to ask for. A model that takes no answers has none
     question: str = ""
+    title: str = ""  # of its passage
+    worth: float | None = None  # of asking for that answer, if a picker chose it
     verdict: Answer | None = None  # the judge's answer
     history: tuple[str, ...] = ()
     dropped: str | None = None  # the name of the check that it failed
@@ -48,6 +59,17 @@ class Candidate:
         if self.span and self.span[0] < end < self.span[1] and self.text[end].isalnum():
             end = self.span[1]
         return start, end
+
+    @property
+    def merit(self) -> float:
+        """What it is ranked by, once it has passed."""
+        assert self.verdict
+        return self.verdict.confidence if self.worth is None else self.worth * self.verdict.confidence
+
+    @property
+    def is_clause(self) -> bool:
+        """The picker's answer is longer than the judge's usually are, as the answer to why or how is."""
+        return self.worth is not None and len(self.intended.split()) >= CLAUSE_WORDS
 
     @property
     def pair(self) -> Question:

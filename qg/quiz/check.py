@@ -13,7 +13,7 @@ from qg.quiz.likeness import gives_away
 from qg.records import Answer
 from qg.roles.judge import Judge
 from qg.roles.windows import fits_window
-from qg.text import GAP, overlap, words
+from qg.text import GAP, Span, overlap, shifted, words
 from qg.tokenizers.spelling import LOST
 
 Checks = dict[str, Callable[[Candidate], object]]
@@ -33,10 +33,17 @@ IN_ANY_LANGUAGE: Checks = {
 
 def check(candidates: list[Candidate], judge: Judge, min_confidence: float) -> list[Candidate]:
     worded = [_apply(_on_wording(one, judge), one) for one in candidates]
+    keys = {n: _for_the_judge(one) for n, one in enumerate(worded) if not one.dropped}
     # Two candidates often get one question. The judge's answer decides which of them it belongs to.
-    asked = list(dict.fromkeys((one.question, one.context) for one in worded if not one.dropped))
-    answers = dict(zip(asked, judge.find(asked), strict=True))
-    return [one if one.dropped else _judged(one, answers[one.question, one.context], min_confidence) for one in worded]
+    short = list(dict.fromkeys((question, context) for question, context, span in keys.values() if span is None))
+    clauses = [(question, context, span) for question, context, span in keys.values() if span]
+    answers = {(*key, None): answer for key, answer in zip(short, judge.find(short), strict=True)}
+    answers |= dict(zip(clauses, judge.weigh(clauses), strict=True))  # type: ignore[arg-type]
+    return [_judged(one, answers[keys[n]], min_confidence) if n in keys else one for n, one in enumerate(worded)]  # type: ignore[index]
+
+
+def _for_the_judge(one: Candidate) -> tuple[str, str, Span | None]:
+    return one.question, one.context, shifted(one.span, -one.window[0]) if one.span and one.is_clause else None
 
 
 def _on_wording(candidate: Candidate, judge: Judge) -> Checks:
@@ -44,7 +51,7 @@ def _on_wording(candidate: Candidate, judge: Judge) -> Checks:
     checks["it is too long for the judge"] = lambda one: not fits_window(judge.tokenizer, one.question, judge.settings)
     if candidate.english or is_english([candidate.question]):
         for name, fails in wording.IN_ENGLISH.items():
-            checks[name] = lambda one, fails=fails: fails(one.question, one.context)  # type: ignore[misc]
+            checks[name] = lambda one, fails=fails: fails(one.question, f"{one.title}\n{one.context}")  # type: ignore[misc]
     return checks
 
 

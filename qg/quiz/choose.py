@@ -1,25 +1,23 @@
-"""Stage 1: what to ask about next.
+"""Stage 1, for a model that has no picker: what to ask about next.
 
 A document is divided into as many regions as questions are wanted. Each round visits sentences in the regions that have
 no question yet, and takes one answer from each.
 """
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from qg.language.english import is_english_document
 from qg.quiz.answers import Subject, subjects
-from qg.quiz.candidate import Candidate, Sentence
+from qg.quiz.candidate import CONTEXT_CHARACTERS, Candidate, Sentence, with_plain_spaces
 from qg.quiz.check import ANOTHER_ANSWER
 from qg.quiz.repeats import Kept
 from qg.records import Passage, Task
 from qg.roles.writer import Writer
 from qg.text import GAP, Span, grouped, neighbourhood, overlap, sentences
 
-CONTEXT_CHARACTERS = 900  # round a sentence, for the writer and the judge: an ordinary paragraph is read whole
 SHORT_SENTENCE, LONGEST_SENTENCE = 50, 600  # characters
 TRIES_PER_QUESTION = 8
 TRIES_PER_REGION = 4  # before a region is given up, and its question is taken from elsewhere
@@ -65,8 +63,8 @@ class _Plan:
 
     def __init__(self, number: int, passages: Sequence[Passage], count: int) -> None:
         self.count, self.english = count, is_english_document(passages)
-        # The same offsets, but a line break or a no-break space is the plain space that the models were trained on.
-        self.texts = [re.sub(r"[^\S\n ]|(?<!\n)(?<!\n\r)\n(?!\r?\n)", " ", passage.context) for passage in passages]
+        self.texts = [with_plain_spaces(passage.context) for passage in passages]
+        self.titles = [passage.title for passage in passages]
         self.subjects: dict[Sentence, list[Subject]] = {}  # found on the first visit, and used up one by one
         self.taken: set[tuple[Sentence, Span | None]] = set()
         self.visits: Counter[Sentence] = Counter()
@@ -130,7 +128,9 @@ class _Plan:
         self.looks[subject.look] += 1
         text = self.texts[sentence.passage]
         window = neighbourhood(text, sentence.span, CONTEXT_CHARACTERS)
-        candidate = Candidate(sentence, text, window, self.english, subject.span, subject.question)
+        candidate = Candidate(
+            sentence, text, window, self.english, subject.span, subject.question, self.titles[sentence.passage]
+        )
         how = f"as a {subject.look}" if subject.look else "by a model"
         return candidate.then(f"chosen {how}: {candidate.intended or text[slice(*sentence.span)]}")
 

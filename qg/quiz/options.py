@@ -18,6 +18,7 @@ from qg.quiz.figures import comparable, figure_kind, gap
 from qg.quiz.likeness import gives_away, same_answer
 from qg.quiz.mentions import mentions
 from qg.records import Passage, Question, shuffled_choices
+from qg.roles.cast import Roles
 from qg.roles.judge import Judge
 from qg.roles.writer import Writer
 from qg.search.options import SearchOptions
@@ -66,9 +67,9 @@ class Option(NamedTuple):
         return self.before + self.text + self.after
 
 
-def add_options(passages: Sequence[Passage], count: int, judge: Judge, sorter: Callable[[], Writer]) -> list[Passage]:
+def add_options(passages: Sequence[Passage], count: int, roles: Roles) -> list[Passage]:
     """A document's passages, with `count` options on every question for which there are enough good ones."""
-    stock = _Stock(passages, judge, sorter)
+    stock = _Stock(passages, roles.judge, lambda: roles.sorter)
     return [
         replace(passage, questions=[stock.item(q, passage.context, offset, count) for q in passage.questions])
         for passage, offset in zip(passages, stock.offsets, strict=False)

@@ -12,29 +12,27 @@ from qg.quiz.candidate import Candidate
 from qg.quiz.check import check
 from qg.quiz.choose import Chooser
 from qg.quiz.options import add_options
+from qg.quiz.rank import Ranker
 from qg.quiz.request import Request
 from qg.quiz.write import write
 from qg.records import Passage
-from qg.roles.judge import Judge
-from qg.roles.writer import Writer
+from qg.roles.cast import Roles
 
 CANDIDATES_AT_ONCE = 64  # on a CPU
+LEAST_PIECES, PIECES_PER_QUESTION = 100, 10  # paragraphs that the picker reads: of a book it reads a sample
 
 Explain = Callable[[Passage, list[Candidate]], None]
 
 
 def make_quiz(
-    passages: Sequence[Passage],
-    request: Request,
-    writer: Writer,
-    judge: Judge,
-    sorter: Callable[[], Writer],
-    explain: Explain | None = None,
+    passages: Sequence[Passage], request: Request, roles: Roles, explain: Explain | None = None
 ) -> list[Passage]:
     """The passages with their pairs. `explain` is given each passage with every candidate that was tried in it."""
     documents = [passages] if request.total else [[passage] for passage in passages]
     count = request.total or request.questions
-    chooser = Chooser(documents, count, writer, request.decoding)
+    writer, judge = roles.writer, roles.judge
+    picks = roles.picker.pick(documents, max(LEAST_PIECES, PIECES_PER_QUESTION * count)) if roles.picker else None
+    chooser = Chooser(documents, count, writer, request.decoding) if picks is None else Ranker(documents, picks, count)
     tried: list[Candidate] = []
     sifted: list[Candidate] = []
     best: list[Candidate] = []
@@ -57,4 +55,4 @@ def make_quiz(
             explain(passage, candidates)
     # 5. Add wrong options. They take the models' time, so only the selected questions get them.
     results = select.as_passages(documents, best, judge.name)
-    return add_options(results, request.choices, judge, sorter) if request.choices else results
+    return add_options(results, request.choices, roles) if request.choices else results

@@ -1,4 +1,4 @@
-"""Stage 4: of the candidates that passed, keep the surest that are different and well spread."""
+"""Stage 4: of the candidates that passed, keep the best that are different and well spread."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,17 +20,17 @@ def sift(candidates: list[Candidate], count: int) -> list[Candidate]:
 
 
 def _sift_document(passed: list[Candidate], count: int) -> Iterator[Candidate]:
-    """The surest of each region, then the second surest, and so on."""
-    waiting, kept = sorted(passed, key=lambda one: -(one.pair.confidence or 0)), Kept()
+    """The best of each region, then the second best, and so on."""
+    waiting, kept = sorted(passed, key=lambda one: -one.merit), Kept()
     while waiting:
         served, later = set(), []
         for one in waiting:
             if count == 0:
-                yield one.drop("there are enough that are surer, or better spread")
+                yield one.drop("there are enough that are better, or better spread")
             elif one.sentence.region in served:
                 later.append(one)
             elif way := kept.repeats(one.sentence.passage, one.pair):
-                yield one.drop(f"it repeats the {way} of a surer one")
+                yield one.drop(f"it repeats the {way} of a better one")
             else:
                 kept.add(one.sentence.passage, one.pair)
                 served.add(one.sentence.region)

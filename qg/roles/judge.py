@@ -23,7 +23,7 @@ from qg.models.bert import Bert
 from qg.nn.fast import speed_up
 from qg.records import Answer
 from qg.roles.windows import SpanSettings, Window, windows
-from qg.text import HANGUL, UNSPACED, Span, word_spans
+from qg.text import HANGUL, UNSPACED, Span, overlap, word_spans
 from qg.tokenizers.spelling import Speller
 from qg.tokenizers.tokenizer import Encoding
 
@@ -95,6 +95,32 @@ class Judge:
             no_answer = min(span.no_answer for span in spans)  # a context says nothing only if no window does
             answers.append(Answer(context[start:end], start, best.start_probability, best.end_probability, no_answer))
         return answers
+
+    def weigh(self, items: list[tuple[str, str, Span]]) -> list[Answer]:
+        """For each (question, context, span), that span with the probabilities that the answer starts and ends in it.
+
+        This is for a clause, which may be longer than any answer that the judge gives, and has many fair edges.
+        """
+        views = []
+        for question, context, span in items:
+            encoding = self.tokenizer.encode_with_offsets(context)
+            inside = {at for at, token in enumerate(encoding.spans) if overlap(token, span)}
+            window = max(
+                windows(self.tokenizer, question, encoding, self.settings),
+                key=lambda w: len(inside.intersection(w.tokens)),
+            )
+            views.append(
+                (window, [window.offset + at - window.tokens.start for at in inside.intersection(window.tokens)])
+            )
+
+        def run(batch: list[tuple[Window, list[int]]]) -> list[list[float]]:
+            found = zip(batch, self.probabilities([window for window, _ in batch]).cpu(), strict=True)
+            return [[*both[:, columns].sum(dim=1).tolist(), float(both[:, 0].prod())] for (_, columns), both in found]
+
+        found = map_batches(run, views, lambda view: len(view[0].ids), self.model.device, 64, BATCH_TOKENS, "judging")
+        return [
+            Answer(context[slice(*span)], span[0], *own) for (_, context, span), own in zip(items, found, strict=True)
+        ]
 
     def probabilities(self, batch: list[Window]) -> Tensor:
         """Of the answer starting and ending at each token: (windows, 2, longest). Token 0 stands for "no answer"."""

@@ -93,13 +93,22 @@ class Writer:
         return [[Hypothesis(self.tokenizer.decode(ids), score, tuple(ids)) for ids, score in best] for best in found]
 
     def write(
-        self, task: Task, places: Sequence[tuple[str, Span | None]], options: SearchOptions
+        self,
+        task: Task,
+        places: Sequence[tuple[str, Span | None]],
+        options: SearchOptions,
+        fields: Sequence[dict[str, str]] | None = None,
     ) -> list[list[dict[str, str]]]:
-        """For each context, or span of one, the items of all its hypotheses, best first."""
+        """For each context, or span of one, the items of all its hypotheses, best first.
+
+        `fields` has, for each, whatever else its prompt may hold: the title, or the question.
+        """
         prompter = self.prompter(task)
-        found = self.search(
-            [prompter.around(text, span) if span else prompter.whole(text) for text, span in places], options
-        )
+        sources = [
+            prompter.around(text, span, 0, **more) if span else prompter.whole(text)
+            for (text, span), more in zip(places, fields or [{}] * len(places), strict=True)
+        ]
+        found = self.search(sources, options)
         limit = options.max_length - 1
         return [
             [item for ids, _ in best for item in prompter.parse(ids, _near(text, span), cut_off=len(ids) == limit)]
@@ -126,6 +135,15 @@ class Writer:
     def questions_for(self, answers: Sequence[tuple[str, Span]], decoding: Mapping[str, Any]) -> list[str]:
         """Park et al.: one question for each span of a context."""
         written = self.write(Task.ANSWER_AWARE, answers, self.options(Task.ANSWER_AWARE, decoding))
+        return [items[0]["question"] if items else "" for items in written]
+
+    def quiz_questions(
+        self, answers: Sequence[tuple[str, Span]], titles: Sequence[str], decoding: Mapping[str, Any]
+    ) -> list[str]:
+        """`questions_for`, in a teacher's manner if the model has learned that."""
+        if Task.QUIZ not in self.prompts:
+            return self.questions_for(answers, decoding)
+        written = self.write(Task.QUIZ, answers, self.options(Task.QUIZ, decoding), [{"title": t} for t in titles])
         return [items[0]["question"] if items else "" for items in written]
 
     def check_language(self, text: str, language: str | None) -> None:

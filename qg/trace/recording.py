@@ -13,7 +13,7 @@ from torch import Tensor
 from qg.errors import require
 from qg.generator import Generator
 from qg.nn.attention import Attention, attention_weights
-from qg.quiz.choose import CONTEXT_CHARACTERS
+from qg.quiz.candidate import CONTEXT_CHARACTERS
 from qg.quiz.mentions import mentions
 from qg.quiz.request import Request
 from qg.records import Answer, Passage, Task
@@ -69,8 +69,9 @@ def trace(generator: Generator, passage: Passage, request: Request) -> Trace:
         start, end = (
             neighbourhood(context, spans[0], CONTEXT_CHARACTERS) if request.task == Task.PAIRS else (0, len(context))
         )
-        task, context = Task.ANSWER_AWARE, context[start:end]
-        source = writer.prompter(task).around(context, shifted(spans[0], -start))
+        in_a_quiz = request.task == Task.PAIRS and Task.QUIZ in writer.prompts
+        task, context = Task.QUIZ if in_a_quiz else Task.ANSWER_AWARE, context[start:end]
+        source = writer.prompter(task).around(context, shifted(spans[0], -start), title=passage.title)
     options = writer.options(task, request.decoding)
     require(not options.samples, "`trace` draws beam search, and this model samples: add `beams`")
 
