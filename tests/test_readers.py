@@ -91,6 +91,7 @@ FILES = {
     "semicolons.csv": table([["My passages", ""], ["", ""], ["ID", " Text "], ROWS[1], ["", ""], [], ROWS[2]], ";"),
     "hinted.csv": "sep=;\n" + table(ROWS, ";"),
     "one column.csv": table([["Passage"], [TEXT], [SECOND]], ";"),
+    "fenced.csv": f"```csv\n{table(ROWS)}```\n",
     "a.tsv": table(ROWS, "\t"),
     "a.json": json.dumps([{"Text": text} for text in BOTH], indent=2),
     "strings.json": json.dumps(BOTH, indent=2),

@@ -84,7 +84,8 @@ def rows(
         else:
             if not any(cell.strip() for cell in cells):
                 yield number, {}
-            elif [column_key(cell) for cell in cells] != header:
+            # A table that was copied from a chat or a wiki may still have the fence that closed it.
+            elif [column_key(cell) for cell in cells] not in (header, ["```"]):
                 yield number, {name: unprotect(cell) for name, cell in row.items()}
 
 
