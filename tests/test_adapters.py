@@ -75,7 +75,19 @@ def test_no_adapter_is_written_for_a_base_that_cannot_be_fetched_again(train, cl
 def test_the_bundled_adapters_are_small_pinned_and_serve_every_task():
     adapters = {name: Adapter.named(name) for name in defaults.OWN_MODELS}
     assert sum(adapter.file.path.stat().st_size for adapter in adapters.values()) <= 16_000_000
-    assert adapters[defaults.GENERATOR].base == defaults.SORTER  # so multiple choice downloads nothing more
     for adapter in adapters.values():
         assert len(adapter.card.revision) == 40
         assert adapter.card.tasks.keys() == {"questions", "answer-aware", "answers"}
+
+
+def test_quiz_training_goes_on_with_an_adapter_and_keeps_its_tasks(train, cli, tmp_path):
+    _, small = train("t5")
+    item = {"title": "Curie", "context": TEXT, "question": "Where?", "answer": "Warsaw", "choices": ["Warsaw", "Paris"]}
+    data = write_lines(tmp_path / "quiz.jsonl", [item])
+    settings = ["--task=quiz", "--lora=2", "--max-steps=1", "--learning-rate=1e-3", "--augment", tmp_path / "a.jsonl"]
+    outcome = cli("train", data, "--model", small, *settings, "--output", tmp_path / "quiz")
+    assert outcome.ok() and "as 4 examples" in outcome.err  # its question, its options, and each of the two other tasks
+    before, after = Adapter(small), Adapter(tmp_path / "quiz")
+    assert list(after.card.tasks) == ["questions", "answer-aware", "quiz", "options"] and after.base == before.base
+    changes = [(after.file[name] - before.file[name]).abs().max() for name in before.file.names]
+    assert 0 < max(changes) < 2e-3 < max(before.file[name].abs().max() for name in before.file.names if ".up" in name)

@@ -57,3 +57,19 @@ def test_odd_input(tiny):
 def test_an_encoder_without_a_span_head_is_no_judge():
     with pytest.raises(qg.UserError, match="task=span-qa"):
         qg.Judge("google-bert/bert-base-multilingual-cased")
+
+
+def test_a_clause_is_weighed_by_the_probability_that_the_answer_lies_in_it():
+    judge, cause = (
+        qg.Judge(),
+        "because the long winter had frozen every pipe that ran from the spring down to the old mill",
+    )
+    context = (
+        "Nothing happened that year. " * 90 + f"The miller shut his shop {cause}. He went to stay with his sister."
+    )
+    spans = [
+        (context.index(part), context.index(part) + len(part)) for part in (cause, "He went to stay with his sister")
+    ]
+    right, wrong = judge.weigh([("Why did the miller shut his shop?", context, span) for span in spans])
+    assert right.text == cause and len(judge.tokenizer.encode(cause)) > judge.settings.longest_answer
+    assert wrong.confidence < 0.01 and 0.8 < right.confidence <= 1

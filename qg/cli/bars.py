@@ -26,6 +26,7 @@ class Bars:
             looks: dict[str, Any] = dict(unit_scale=unit == "B", leave=not passing, disable=None if passing else False)
             self.open[stage] = tqdm(None, printable(stage), total, unit=unit, initial=done, delay=DELAYS[unit], **looks)
         bar = self.open[stage]
+        bar.total = total
         bar.set_postfix_str(note, refresh=False)
         bar.update(done - bar.n)
         if done == total:

@@ -16,7 +16,7 @@ SHORTFALLS_NAMED = 3
 class Teller:
     def __init__(self) -> None:
         self.shortfalls: list[str] = []
-        self.unnamed = 0
+        self.unnamed = self.without_options = 0
 
     def tell(self, outcome: "Outcome") -> None:
         for error in outcome.errors:
@@ -29,6 +29,8 @@ class Teller:
 
     def count(self, outcome: "Outcome", request: Request) -> None:
         """Note the places that gave fewer questions than were asked for."""
+        if request.choices:
+            self.without_options += sum(not q.choices for passage in outcome.passages for q in passage.questions)
         wanted = request.total or request.questions
         for group in [outcome.passages] if request.total else [[passage] for passage in outcome.passages]:
             found = sum(len(passage.questions) for passage in group)
@@ -41,6 +43,8 @@ class Teller:
                 self.shortfalls.append(f"{found} of {wanted} in {name}")
 
     def finish(self) -> None:
+        if self.without_options:
+            say(f"Too few good options were found for {self.without_options:,} of the questions, which have none.")
         more = f", and {self.unnamed:,} more" if self.unnamed else ""
         if self.shortfalls:
             say(f"Fewer good, different questions were found than asked for: {'; '.join(self.shortfalls)}{more}.")

@@ -82,7 +82,8 @@ class CorpusRun:
         chunks = self._chunks(records)
         total = sum(1 for _ in numbered_records(self.inputs)) if self.ranks.leads else 0
         while turn := list(itertools.islice(chunks, self.ranks.count)):
-            report("passages", self.progress.records, total, "passage")
+            if len(turn[0]) < total:  # of a single chunk there is nothing to tell
+                report("passages", self.progress.records, total, "passage")
             own = turn[self.ranks.rank] if self.ranks.rank < len(turn) else []
             outcomes = self.ranks.each(functools.partial(self._work, own))
             for chunk, outcome in zip(turn, outcomes, strict=False):

@@ -17,6 +17,7 @@ from qg.quiz.request import Request
 from qg.quiz.write import write
 from qg.records import Passage
 from qg.roles.cast import Roles
+from qg.roles.picker import Pick
 
 CANDIDATES_AT_ONCE = 64  # on a CPU
 LEAST_PIECES, PIECES_PER_QUESTION = 100, 10  # paragraphs that the picker reads: of a book it reads a sample
@@ -55,4 +56,9 @@ def make_quiz(
             explain(passage, candidates)
     # 5. Add wrong options. They take the models' time, so only the selected questions get them.
     results = select.as_passages(documents, best, judge.name)
-    return add_options(results, request.choices, roles) if request.choices else results
+    return add_options(results, request.choices, roles, _of_all(picks or [])) if request.choices else results
+
+
+def _of_all(picks: list[list[Pick]]) -> list[Pick]:
+    """With passages numbered through all documents. There is one document, or else each is one passage."""
+    return [pick._replace(passage=pick.passage + number) for number, own in enumerate(picks) for pick in own]

@@ -25,6 +25,8 @@ class Roles:
         return Picker(self.writer, file) if file else None
 
     @functools.cached_property
-    def sorter(self) -> Writer:
-        own = self.writer.name in (defaults.SORTER, defaults.SORTER.partition("@")[0])
-        return self.writer if own else Writer(defaults.SORTER, self._precision, str(self.writer.device))
+    def option_writer(self) -> Writer:
+        """The writer itself if it has learned to write wrong options, and otherwise the default one."""
+        if Task.OPTIONS in self.writer.prompts:
+            return self.writer
+        return Writer(defaults.GENERATOR, self._precision, str(self.writer.device))

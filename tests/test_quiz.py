@@ -1,0 +1,72 @@
+"""The default model's quizzes: what it picks, how it asks, and its options. The texts were written for these tests."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import qg
+from qg.quiz.likeness import same_answer
+from recipes.written import is_held_out, written
+from tests.conftest import shared
+
+LESSON = [
+    "Last spring my neighbour Tom drove his green van to the coast, where he bought two sandwiches and a newspaper.",
+    "The breaking down of rock where it stands is called weathering. Frost splits rock because water expands when it "
+    "freezes in the cracks.",
+    "Erosion is the carrying away of the loosened pieces by water, wind or ice. Deposition is the dropping of those "
+    "pieces where the current slows.",
+    "Over time the layers are pressed together, a process known as compaction. Cementation is the gluing of the grains "
+    "by dissolved minerals.",
+]
+TERMS = {"weathering", "erosion", "deposition", "compaction", "cementation"}
+
+
+@pytest.fixture(scope="module")
+def generator():
+    return qg.Generator()
+
+
+@pytest.fixture(scope="module")
+def quiz(generator):
+    return generator.generate([qg.Passage(text, title="How rock changes") for text in LESSON], total=5, choices=4)
+
+
+def test_a_quiz_asks_about_the_key_terms_and_the_cause_and_not_the_anecdote(quiz):
+    said = [f"{q.question} {q.answer}".lower() for passage in quiz for q in passage.questions]
+    assert len(said) == 5 and not quiz[0].questions
+    assert sum(any(term in item for item in said) for term in TERMS) >= 4
+    assert any(item.startswith("why") and "water expands" in item for item in said)
+
+
+def test_most_items_get_options_of_which_one_is_the_answer(quiz):
+    items = [(passage.context, q) for passage in quiz for q in passage.questions if q.choices]
+    assert len(items) >= 4
+    for context, question in items:
+        assert len(question.choices) == 4 and context[slice(*question.span)] == question.answer
+        assert [option for option in question.choices if same_answer(option, question.answer)] == [question.answer]
+
+
+def test_a_bold_term_is_worth_more(generator):
+    text = "Most caves form in limestone, and the dripping water leaves calcite behind."
+
+    def worth(terms):
+        (picks,) = generator.roles.picker.pick([[qg.Passage(text, terms=terms)]], 10)
+        return max((pick.worth for pick in picks if text[slice(*pick.span)].startswith("calcite")), default=0)
+
+    assert worth(((text.index("calcite"), text.index(" behind")),)) > worth(())
+
+
+@settings(max_examples=25)
+@given(st.lists(st.text("ab Z.,9%é́\n漢😀\u200b", max_size=40), min_size=1, max_size=3), st.integers(1, 60))
+def test_picks_are_spans_of_any_text(generator, texts, times):
+    passages = [qg.Passage(texts[0] * times), *map(qg.Passage, texts[1:])]
+    for pick in generator.roles.picker.pick([passages], 3)[0]:
+        answer = passages[pick.passage].context[slice(*pick.span)]
+        assert answer and answer == answer.strip() and 0 < pick.worth <= 1
+
+
+def test_every_written_item_is_found_in_its_passage():
+    shared("textbooks")
+    items = list(written())  # which raises if the reader no longer gives a passage as it did
+    assert sum(len(item.passage.questions) for item in items) >= 4000
+    assert any(not item.passage.questions for item in items) and any(is_held_out(item.section) for item in items)
