@@ -52,21 +52,23 @@ def other_texts() -> dict[str, Document]:
     return {t["id"]: dict(passages=[(t["title"], p) for p in t["paragraphs"]], terms=[], own=[]) for t in texts}
 
 
-def quizzes(checkout: Path, folder: Path, total: int) -> dict[str, list[dict[str, Any]]]:
+def quizzes(checkout: Path, folder: Path, total: int, *more: str) -> dict[str, list[dict[str, Any]]]:
     command = [sys.executable, "-m", "qg", "generate", ".", f"--total={total}", "--choices=4", "--format=jsonl"]
-    done = subprocess.run(command, cwd=folder, env=os.environ | {"PYTHONPATH": str(checkout)}, stdout=subprocess.PIPE)
+    done = subprocess.run(
+        [*command, *more], cwd=folder, env=os.environ | {"PYTHONPATH": str(checkout)}, stdout=subprocess.PIPE
+    )
     found = defaultdict(list)
     for passage in map(json.loads, done.stdout.splitlines()):
         found[passage["source"].partition(".jsonl")[0]] += passage["questions"]
     return found
 
 
-def write(folder: Path, documents: dict[str, Document], earlier: Path | None, total: int) -> None:
+def write(folder: Path, documents: dict[str, Document], earlier: Path | None, total: int, model: str) -> None:
     (folder / "texts").mkdir(parents=True)
     for name, document in documents.items():
         lines = (json.dumps({"title": title, "text": text}) + "\n" for title, text in document["passages"])
         (folder / "texts" / f"{name}.jsonl").write_text("".join(lines))
-    origins = {"new": quizzes(ROOT, folder / "texts", total)}
+    origins = {"new": quizzes(ROOT, folder / "texts", total, f"--model={model}")}
     if earlier:
         origins["earlier"] = quizzes(earlier, folder / "texts", EARLIER_QUESTIONS)
     origins["book"] = {name: [dict(question=q, answer=a) for q, a in d["own"]] for name, d in documents.items()}
@@ -129,6 +131,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--books", nargs="+", default=["test-economics", "test-chemistry"])
     parser.add_argument("--sections", type=int, default=20)
+    parser.add_argument("--model", default="qg-quiz")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--other", action="store_true", help="manuals, contracts and stories instead, seven items each")
     parser.add_argument("--earlier", type=Path, help="a checkout of the version to compare with")
@@ -136,6 +139,12 @@ if __name__ == "__main__":
     if given.step == "tally":
         tally(given.folder)
     elif given.other:
-        write(given.folder, other_texts(), given.earlier, 7)
+        write(given.folder, other_texts(), given.earlier, 7, given.model)
     else:
-        write(given.folder, textbook_sections(given.books, given.sections, given.seed), given.earlier, QUESTIONS)
+        write(
+            given.folder,
+            textbook_sections(given.books, given.sections, given.seed),
+            given.earlier,
+            QUESTIONS,
+            given.model,
+        )

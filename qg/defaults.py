@@ -3,9 +3,12 @@
 from pathlib import Path
 
 GENERATOR = "qg-base"
-OWN_MODELS = ("qg-base", "qg-small")  # adapters, each in the folder of its name under ASSETS
+OWN_MODELS = ("qg-base", "qg-small", "qg-quiz")
+CRITIC = "qg-critic"
+ADAPTERS = (*OWN_MODELS, CRITIC)  # each is in the folder of its name under ASSETS
 JUDGE = "deepset/roberta-base-squad2"
-ENGLISH_MODELS = (*OWN_MODELS, JUDGE)  # they refuse text in another language
+ENGLISH_MODELS = (*ADAPTERS, JUDGE)  # they refuse text in another language
+SORTER = "google/flan-t5-base@7bcac572ce56db69c1ea7c8af255c5d7c9672fc2"  # of wrong options; also the base of qg-base
 ASSETS = Path(__file__).parent / "assets"
 SAMPLE = ASSETS / "sample.jsonl"  # for train.py
 SHORT_SAMPLE = ASSETS / "short-sample.jsonl"  # other passages, for generate.py and evaluate.py

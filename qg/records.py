@@ -37,6 +37,7 @@ class Question:
     choices: tuple[str, ...] = ()  # the options of a multiple-choice item, the answer among them
     other_answers: tuple[str, ...] = ()  # further answers that a data set accepts
     unanswerable: bool = False
+    quality: float | None = None  # the critic's score, if one read it
 
     @property
     def span(self) -> tuple[int, int]:
@@ -45,7 +46,7 @@ class Question:
 
     def to_json(self) -> dict[str, Any]:
         always = {key: getattr(self, key) for key in ("question", "answer", "answer_start", "confidence")}
-        return always | {key: getattr(self, key) for key in ("id", "choices") if getattr(self, key)}
+        return always | {key: getattr(self, key) for key in ("id", "choices", "quality") if getattr(self, key)}
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ Example = tuple[Piece, torch.Tensor, list[tuple[int, int, float]]]  # with each 
 
 def answers(piece: Piece, item: Written) -> list[tuple[int, int, float]]:
     found = []
-    for question, importance in zip(item.passage.questions, item.importance, strict=True):
+    for question, importance in zip(item.passage.questions, item.marks, strict=True):
         inside = [at for at, span in enumerate(piece.spans) if overlap(span, question.span)]
         first = next((at for at in inside if piece.may_start[at]), None)
         if first is not None and inside[-1] - first < LONGEST_ANSWER:

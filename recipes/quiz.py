@@ -7,7 +7,6 @@ why-questions on stories, and a little SQuAD keeps up the papers' two tasks.
 """
 
 import random
-import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -15,11 +14,12 @@ from pathlib import Path
 from benchmarks.common import articles, json_lines
 from qg.export.formats import write_file
 from qg.records import Passage, Question
+from recipes.training import train
 from recipes.written import is_held_out, written
 
 SQUAD_PARAGRAPHS = 220
 SETTINGS = "--task quiz --lora 16 --dropout 0 --precision int8 --batch-size 4 --accumulate 2 --epochs 1"
-SETTINGS += " --learning-rate 6e-4 --warmup 0.03 --validate-every 1000 --save-every 25"
+SETTINGS += " --learning-rate 6e-4 --warmup 0.03 --save-every 25"
 
 
 def stories() -> list[Passage]:
@@ -55,18 +55,8 @@ def main(adapter: str, output: str) -> None:
     files = {name: Path(f"{output}-data", f"{name}.jsonl") for name in parts}
     for name, passages in parts.items():
         write_file(passages, "jsonl", files[name])
-    torchrun = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--nproc_per_node=2",
-        "-m",
-        "qg",
-        "train",
-    ]
     data = [files["training"], "--validation", files["validation"], "--augment", files["augment"]]
-    subprocess.run([*torchrun, *data, "--model", adapter, "--output", output, *SETTINGS.split()], check=True)
+    train(*data, "--model", adapter, "--output", output, *SETTINGS.split())
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The quiz items in recipes/questions/, as passages. A language model wrote each by reading its passage.
+"""The items in recipes/questions/ and labels/, as passages. A language model wrote or labelled each by reading it.
 
 A line of a file is one passage with its items; a passage with none deserves no question. A textbook's passage is named
 by its book, section and line, and any other holds its own text, which a language model wrote too. An answer is an
@@ -19,14 +19,14 @@ from qg.reading.markdown import read_markdown
 from qg.reading.outline import outlined
 from qg.records import Passage, Question
 
-FOLDER = Path(__file__).parent / "questions"
+QUESTIONS, LABELS = (Path(__file__).parent / name for name in ("questions", "labels"))
 HELD_OUT = 14  # one section in so many is never trained on, so that settings can be chosen on it
 
 
 class Written(NamedTuple):
     section: str
     passage: Passage
-    importance: list[int]  # of each question: 3 if it belongs in a quiz of ten on the section, 1 if it is minor
+    marks: list[Any]  # of each question: its importance from 1 to 3 or, if a generator wrote it, its label
 
 
 def is_held_out(section: str) -> bool:
@@ -43,14 +43,18 @@ def blocks(book: str, section: str) -> list[Block]:
     return list(outlined(read_markdown(sections(book)[section].splitlines(keepends=True))))
 
 
-def written() -> Iterator[Written]:
-    for path in sorted(FOLDER.glob("*.jsonl")):
+def written(folder: Path = QUESTIONS) -> Iterator[Written]:
+    for path in sorted(folder.glob("*.jsonl")):
         for record in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
             for passage in _passages(record):
                 questions = [_question(item, passage.context) for item in record["items"]]
                 if None not in questions:
                     passage = replace(passage, questions=questions)
-                    yield Written(record["section"], passage, [item["importance"] for item in record["items"]])
+                    yield Written(
+                        record["section"],
+                        passage,
+                        [item.get("importance") or item["label"] for item in record["items"]],
+                    )
                     break
             else:
                 raise LookupError(
@@ -71,5 +75,5 @@ def _question(item: dict[str, Any], text: str) -> Question | None:
     start, length, checksum = (item["answer"][key] for key in ("start", "length", "crc"))
     for at in sorted(range(len(text)), key=lambda at: abs(at - start)):
         if zlib.crc32((answer := text[at : at + length]).encode()) == checksum:
-            return Question(item["question"], answer, at, choices=(answer, *item["wrong"]))
+            return Question(item["question"], answer, at, choices=(answer, *item["wrong"]) if "wrong" in item else ())
     return None

@@ -73,11 +73,13 @@ def test_no_adapter_is_written_for_a_base_that_cannot_be_fetched_again(train, cl
 
 
 def test_the_bundled_adapters_are_small_pinned_and_serve_every_task():
-    adapters = {name: Adapter.named(name) for name in defaults.OWN_MODELS}
-    assert sum(adapter.file.path.stat().st_size for adapter in adapters.values()) <= 16_000_000
-    for adapter in adapters.values():
-        assert len(adapter.card.revision) == 40
-        assert adapter.card.tasks.keys() == {"questions", "answer-aware", "answers"}
+    adapters = {name: Adapter.named(name) for name in defaults.ADAPTERS}
+    assert all(adapter.file.path.stat().st_size <= 12_000_000 for adapter in adapters.values())
+    assert all(len(adapter.card.revision) == 40 for adapter in adapters.values())
+    assert adapters[defaults.GENERATOR].base == adapters["qg-quiz"].base == defaults.SORTER  # one download serves all
+    for name in defaults.OWN_MODELS:
+        own = {"quiz", "options"} if name == "qg-quiz" else {"answers"}
+        assert adapters[name].card.tasks.keys() == {"questions", "answer-aware"} | own
 
 
 def test_quiz_training_goes_on_with_an_adapter_and_keeps_its_tasks(train, cli, tmp_path):

@@ -79,8 +79,9 @@ def test_explaining_changes_nothing_and_accounts_for_every_candidate(cli, tmp_pa
     command = ["generate", tmp_path / "a.txt", "--model=qg-small", "--questions=2", "--format=jsonl"]
     outcome = cli(*command, "--explain")
     assert outcome.ok() == cli(*command).ok()
-    stories = re.split(r"\n  (?=chosen)", outcome.err.strip())[1:]
-    kept = [re.search("asked: (.*)", story)[1] for story in stories if story.endswith("kept")]
+    told = [line for line in outcome.err.splitlines() if line.startswith("  ")]
+    stories = "\n".join(told).split("  chosen")[1:]
+    kept = [re.search("asked: (.*)", story)[1] for story in stories if story.strip().endswith("kept")]
     assert sorted(kept) == sorted(question["question"] for question in outcome.lines[0]["questions"])
     assert len(stories) == len(kept) + outcome.err.count("dropped: ") > len(kept)
     assert "--explain works with --task pairs only" in cli(*command, "--explain", "--task=questions").mistake

@@ -1,12 +1,11 @@
-"""The default model's quizzes: what it picks, how it asks, and its options. The texts were written for these tests."""
+"""qg-quiz: what it picks, how it asks, and its critic. The texts were written for these tests."""
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qg
-from qg.quiz.likeness import same_answer
-from recipes.written import is_held_out, written
+from recipes.written import LABELS, is_held_out, written
 from tests.conftest import shared
 
 LESSON = [
@@ -23,12 +22,12 @@ TERMS = {"weathering", "erosion", "deposition", "compaction", "cementation"}
 
 @pytest.fixture(scope="module")
 def generator():
-    return qg.Generator()
+    return qg.Generator("qg-quiz")
 
 
 @pytest.fixture(scope="module")
 def quiz(generator):
-    return generator.generate([qg.Passage(text, title="How rock changes") for text in LESSON], total=5, choices=4)
+    return generator.generate([qg.Passage(text, title="How rock changes") for text in LESSON], total=5)
 
 
 def test_a_quiz_asks_about_the_key_terms_and_the_cause_and_not_the_anecdote(quiz):
@@ -38,12 +37,18 @@ def test_a_quiz_asks_about_the_key_terms_and_the_cause_and_not_the_anecdote(quiz
     assert any(item.startswith("why") and "water expands" in item for item in said)
 
 
-def test_most_items_get_options_of_which_one_is_the_answer(quiz):
-    items = [(passage.context, q) for passage in quiz for q in passage.questions if q.choices]
-    assert len(items) >= 4
-    for context, question in items:
-        assert len(question.choices) == 4 and context[slice(*question.span)] == question.answer
-        assert [option for option in question.choices if same_answer(option, question.answer)] == [question.answer]
+def test_every_item_is_a_span_and_has_passed_the_critic(quiz):
+    for passage in quiz:
+        assert all(passage.context[slice(*q.span)] == q.answer and 0.5 <= q.quality <= 1 for q in passage.questions)
+
+
+def test_the_critic_prefers_a_sound_item_to_its_spoiled_twins():
+    question, answer = "Why does frost split rock?", "because water expands when it freezes in the cracks"
+    twins = [(question, "weathering"), ("Why does rock split frost of the rock?", answer)]
+    sound, *spoiled = qg.Critic().score([(*item, LESSON[1]) for item in [(question, answer), *twins]])
+    assert 1 >= sound > 0.5 > max(spoiled) >= 0
+    with pytest.raises(qg.UserError, match="item 1 must be a question, an answer and a context"):
+        qg.Critic().score([(question, LESSON[1])])
 
 
 def test_a_bold_term_is_worth_more(generator):
@@ -69,4 +74,5 @@ def test_every_written_item_is_found_in_its_passage():
     shared("textbooks")
     items = list(written())  # which raises if the reader no longer gives a passage as it did
     assert sum(len(item.passage.questions) for item in items) >= 4000
+    assert sum(len(item.marks) for item in written(LABELS)) >= 3000
     assert any(not item.passage.questions for item in items) and any(is_held_out(item.section) for item in items)

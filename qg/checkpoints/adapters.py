@@ -78,7 +78,7 @@ class Adapter:
     def named(name: str | os.PathLike[str]) -> "Adapter | None":
         """One that ships with qg, or a folder that has an adapter and no whole model."""
         folder = Path(name).expanduser()
-        if str(name) in defaults.OWN_MODELS and not any((folder / file).exists() for file in (WEIGHTS, ADAPTER)):
+        if str(name) in defaults.ADAPTERS and not any((folder / file).exists() for file in (WEIGHTS, ADAPTER)):
             folder = defaults.ASSETS / str(name)
         return Adapter(folder) if (folder / ADAPTER).exists() and not (folder / WEIGHTS).exists() else None
 

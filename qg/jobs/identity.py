@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from qg import defaults
 from qg.checkpoints.identity import model_identity, picker_file
 from qg.files import digest, fingerprint
 from qg.generator import Generator
@@ -28,6 +29,8 @@ def identity(inputs: Sequence[Input], generator: Generator, request: Request, pr
         parts["input"] = fingerprint([parts["input"], pages])
     parts["prompts"] = fingerprint({name: asdict(task) for name, task in generator.writer.prompts.items()})
     parts["picker"] = digest(picker)[:16] if (picker := picker_file(generator.writer.name)) else ""
+    if request.task == Task.PAIRS and generator.roles.critic:
+        parts["critic"] = fingerprint(model_identity(defaults.CRITIC))
     if request.task == Task.PAIRS or request.choices:
         parts["judge"] = fingerprint(model_identity(generator.judge.name))
     given = {name: value for name, value in asdict(request).items() if value is not None}

@@ -34,6 +34,7 @@ class Candidate:
     title: str = ""  # of its passage
     worth: float | None = None  # of asking for that answer, if a picker chose it
     verdict: Answer | None = None  # the judge's answer
+    quality: float | None = None  # the critic's score
     history: tuple[str, ...] = ()
     dropped: str | None = None  # the name of the check that it failed
 
@@ -64,7 +65,9 @@ class Candidate:
     def merit(self) -> float:
         """What it is ranked by, once it has passed."""
         assert self.verdict
-        return self.verdict.confidence if self.worth is None else self.worth * self.verdict.confidence
+        if self.worth is None:
+            return self.verdict.confidence
+        return self.worth**0.5 * (self.verdict.confidence if self.quality is None else self.quality**2)
 
     @property
     def is_clause(self) -> bool:
@@ -75,4 +78,4 @@ class Candidate:
     def pair(self) -> Question:
         assert self.verdict
         start, end = self.answer_span
-        return Question(self.question, self.text[start:end], start, self.verdict.confidence)
+        return Question(self.question, self.text[start:end], start, self.verdict.confidence, quality=self.quality)

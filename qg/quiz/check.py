@@ -1,6 +1,7 @@
 """Stage 3: drop what is unfit for a quiz. The first check that a candidate fails gives its name as the reason.
 
 The wording comes first, since it costs no model time. Then the judge, given the question alone, must find the answer.
+Last, a critic may read the question with its answer.
 """
 
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from qg.quiz import wording
 from qg.quiz.candidate import Candidate
 from qg.quiz.likeness import gives_away
 from qg.records import Answer
+from qg.roles.critic import Critic
 from qg.roles.judge import Judge
 from qg.roles.windows import fits_window
 from qg.text import GAP, Span, overlap, shifted, words
@@ -18,6 +20,7 @@ from qg.tokenizers.spelling import LOST
 
 Checks = dict[str, Callable[[Candidate], object]]
 
+LEAST_QUALITY = 0.5
 ANOTHER_ANSWER = "the judge finds another answer"
 IN_ANY_LANGUAGE: Checks = {
     "it is empty": lambda one: not words(one.question),
@@ -40,6 +43,14 @@ def check(candidates: list[Candidate], judge: Judge, min_confidence: float) -> l
     answers = {(*key, None): answer for key, answer in zip(short, judge.find(short), strict=True)}
     answers |= dict(zip(clauses, judge.weigh(clauses), strict=True))  # type: ignore[arg-type]
     return [_judged(one, answers[keys[n]], min_confidence) if n in keys else one for n, one in enumerate(worded)]  # type: ignore[index]
+
+
+def criticise(candidates: list[Candidate], critic: Critic) -> list[Candidate]:
+    passed = [one for one in candidates if not one.dropped]
+    scores = critic.score_placed([(one.question, one.pair.answer or "", one.text, one.answer_span) for one in passed])
+    scored = [one.then(f"criticised: {score:.2f}", quality=score) for one, score in zip(passed, scores, strict=True)]
+    checks: Checks = {"the critic finds it false or unclear": lambda one: (one.quality or 0) < LEAST_QUALITY}
+    return [one for one in candidates if one.dropped] + [_apply(checks, one) for one in scored]
 
 
 def _for_the_judge(one: Candidate) -> tuple[str, str, Span | None]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from qg.hardware.progress import report
 from qg.quiz import select
 from qg.quiz.candidate import Candidate
-from qg.quiz.check import check
+from qg.quiz.check import check, criticise
 from qg.quiz.choose import Chooser
 from qg.quiz.options import add_options
 from qg.quiz.rank import Ranker
@@ -17,7 +17,6 @@ from qg.quiz.request import Request
 from qg.quiz.write import write
 from qg.records import Passage
 from qg.roles.cast import Roles
-from qg.roles.picker import Pick
 
 CANDIDATES_AT_ONCE = 64  # on a CPU
 LEAST_PIECES, PIECES_PER_QUESTION = 100, 10  # paragraphs that the picker reads: of a book it reads a sample
@@ -45,7 +44,8 @@ def make_quiz(
             # 2. Write a question for each answer.
             written = write(chosen[at : at + size], writer, request.decoding)
             # 3. Check its wording, and that the judge finds that answer.
-            tried += check(written, judge, request.min_confidence)
+            checked = check(written, judge, request.min_confidence)
+            tried += criticise(checked, roles.critic) if roles.critic else checked
         # 4. Select the best so far. The next round looks for what they lack.
         sifted = select.sift(tried, count)
         best = [candidate for candidate in sifted if not candidate.dropped]
@@ -56,9 +56,4 @@ def make_quiz(
             explain(passage, candidates)
     # 5. Add wrong options. They take the models' time, so only the selected questions get them.
     results = select.as_passages(documents, best, judge.name)
-    return add_options(results, request.choices, roles, _of_all(picks or [])) if request.choices else results
-
-
-def _of_all(picks: list[list[Pick]]) -> list[Pick]:
-    """With passages numbered through all documents. There is one document, or else each is one passage."""
-    return [pick._replace(passage=pick.passage + number) for number, own in enumerate(picks) for pick in own]
+    return add_options(results, request.choices, roles) if request.choices else results

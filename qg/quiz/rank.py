@@ -12,8 +12,8 @@ from qg.records import Passage
 from qg.roles.picker import Pick
 from qg.text import GAP, grouped, neighbourhood, overlap, sentence_around
 
-TRIES_PER_QUESTION = 4
-SPARE = 0.4  # extra tries in a round, since some will be dropped
+TRIES_PER_QUESTION = 5
+SPARE = 1.0  # extra tries in a round, since many are dropped, and so that there is something to choose between
 # An answer's worth is multiplied by these, once for each better one that is...
 SAME_SENTENCE, SAME_PASSAGE, SAME_REGION = 0.3, 0.8, 0.8
 SAME_ANSWER = 0.2

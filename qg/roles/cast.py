@@ -6,6 +6,7 @@ import os
 from qg import defaults
 from qg.checkpoints.identity import picker_file
 from qg.records import Task
+from qg.roles.critic import Critic
 from qg.roles.judge import Judge
 from qg.roles.picker import Picker
 from qg.roles.writer import Writer
@@ -25,8 +26,12 @@ class Roles:
         return Picker(self.writer, file) if file else None
 
     @functools.cached_property
-    def option_writer(self) -> Writer:
-        """The writer itself if it has learned to write wrong options, and otherwise the default one."""
-        if Task.OPTIONS in self.writer.prompts:
-            return self.writer
-        return Writer(defaults.GENERATOR, self._precision, str(self.writer.device))
+    def critic(self) -> Critic | None:
+        """It knows the mistakes of qg's own quiz model, and those only."""
+        is_known = self.picker and self.writer.name in defaults.OWN_MODELS
+        return Critic(defaults.CRITIC, self._precision, str(self.writer.device)) if is_known else None
+
+    @functools.cached_property
+    def sorter(self) -> Writer:
+        own = self.writer.name in (defaults.SORTER, defaults.SORTER.partition("@")[0])
+        return self.writer if own else Writer(defaults.SORTER, self._precision, str(self.writer.device))
