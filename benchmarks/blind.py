@@ -5,7 +5,7 @@
     python -m benchmarks.blind tally FOLDER
 
 `write` leaves sheet-N.txt for the reader and key.json. The reader adds labels-N.txt, with a line "ITEM LABEL" for each
-item, and "sound" or "unsound" after that if it has options. Once sections have guided a change, use another --seed.
+item, and "sound" or "unsound" after that if it has options. Once sections have guided a change, --skip them.
 """
 
 import argparse
@@ -33,17 +33,20 @@ _EXERCISE = re.compile(
 Document = dict[str, Any]  # its passages as (title, text), its glossary's terms, and its own questions
 
 
-def textbook_sections(books: list[str], count: int, seed: int) -> dict[str, Document]:
+def textbook_sections(books: list[str], count: int, skip: int) -> dict[str, Document]:
     """As plain prose under its headings: with no bold, summary or glossary to go by."""
     found = {}
     for book in books:
-        wanted = len(found) + count // len(books)
-        for section in random.Random(seed).sample(sorted(sections(book)), len(sections(book))):
+        suitable = {}
+        for section in random.Random(0).sample(sorted(sections(book)), len(sections(book))):
             own = blocks(book, section)
             prose = [(block.headings[-1], block.text) for block in own if block.role == Role.BODY and block.headings]
             terms = [block.text[slice(*block.terms[0])] for block in own if block.role == Role.GLOSSARY and block.terms]
-            if terms and 700 <= sum(len(text.split()) for _, text in prose) <= 3000 and len(found) < wanted:
-                found[section] = dict(passages=prose, terms=terms, own=_EXERCISE.findall(sections(book)[section])[:1])
+            if terms and 700 <= sum(len(text.split()) for _, text in prose) <= 3000:
+                suitable[section] = dict(
+                    passages=prose, terms=terms, own=_EXERCISE.findall(sections(book)[section])[:1]
+                )
+        found |= list(suitable.items())[skip // len(books) :][: count // len(books)]
     return found
 
 
@@ -132,7 +135,7 @@ if __name__ == "__main__":
     parser.add_argument("--books", nargs="+", default=["test-economics", "test-chemistry"])
     parser.add_argument("--sections", type=int, default=20)
     parser.add_argument("--model", default="qg-quiz")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--skip", type=int, default=20, help="so many sections have guided a change (%(default)s)")
     parser.add_argument("--other", action="store_true", help="manuals, contracts and stories instead, seven items each")
     parser.add_argument("--earlier", type=Path, help="a checkout of the version to compare with")
     given = parser.parse_args()
@@ -143,7 +146,7 @@ if __name__ == "__main__":
     else:
         write(
             given.folder,
-            textbook_sections(given.books, given.sections, given.seed),
+            textbook_sections(given.books, given.sections, given.skip),
             given.earlier,
             QUESTIONS,
             given.model,

@@ -83,7 +83,7 @@ def report(model: str) -> None:
     clauses = [(q.question, context, q.span) for q, context, _ in items]
     scorers = {
         "critic": qg.Critic(model).score_placed([(q.question, q.answer, context, q.span) for q, context, _ in items]),
-        "the judge's confidence": [answer.confidence for answer in qg.Judge().weigh(clauses)],
+        "the judge's probability for the answer": [answer.confidence for answer in qg.Judge().weigh(clauses)],
     }
     rows = []
     for name, scores in scorers.items():
