@@ -9,7 +9,7 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from benchmarks.common import BASE, long_paragraphs, measure, paragraphs, print_table
+from benchmarks.common import BASE, json_lines, long_paragraphs, measure, paragraphs, print_table
 from qg.cli.evaluate import THRESHOLDS
 
 SECOND_JUDGE = "distilbert/distilbert-base-cased-distilled-squad"
@@ -119,10 +119,25 @@ def language(_: Sequence[str], count: int = 2000) -> None:
     print_table(["Text", "Paragraphs", "Single sentences"], rows)
 
 
+def critic(_: Sequence[str], count: int = 452) -> None:
+    """The critic's AUC on the questions that teachers accepted or refused in the Quiz Design study."""
+    import qg
+    from recipes.critic import auc
+
+    rated = [
+        (q, concept) for concept in json_lines("ratings/quiz-design.jsonl.gz")[:count] for q in concept["questions"]
+    ]
+    scores = qg.Critic().score((q["question"], concept["answer_span"], concept["context"]) for q, concept in rated)
+    accepted, refused = (
+        [s for s, (q, _) in zip(scores, rated, strict=True) if q["label"] == label] for label in (1, 0)
+    )
+    print_table(["Accepted", "Refused", "AUC"], [[len(accepted), len(refused), auc(accepted, refused)]])
+
+
 if __name__ == "__main__":
     from qg.defaults import OWN_MODELS
 
-    parts = {part.__name__: part for part in (distinct, bleu, unfiltered, language)}
+    parts = {part.__name__: part for part in (distinct, bleu, unfiltered, language, critic)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--models", nargs="+", default=OWN_MODELS, metavar="NAME")

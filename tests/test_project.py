@@ -20,7 +20,7 @@ ENGINE = [
 LAYERS = ABOVE + ENGINE
 RUNTIME = {"torch", "sentencepiece", "safetensors", "numpy", "tqdm"}
 DOCUMENTS = {"markdown_it", "mdit_py_plugins", "mammoth", "pypdfium2", "docutils"}
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "recipes/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def imports(path):

@@ -5,6 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qg
+from qg.text import grouped
+from recipes.critic import SOUND, auc, labelled
 from recipes.written import LABELS, is_held_out, written
 from tests.conftest import shared
 
@@ -42,11 +44,19 @@ def test_every_item_is_a_span_and_has_passed_the_critic(quiz):
         assert all(passage.context[slice(*q.span)] == q.answer and 0.5 <= q.quality <= 1 for q in passage.questions)
 
 
-def test_the_critic_prefers_a_sound_item_to_its_spoiled_twins():
+def test_the_critic_tells_held_out_mistakes_from_sound_items():
+    shared("textbooks")
+    items = labelled(held_out=True)
+    scores = qg.Critic().score((question.question, question.answer, context) for question, context, _ in items)
+    by_soundness = grouped(zip(scores, items, strict=True), lambda pair: pair[1][2] in SOUND)
+    sound, unsound = ([score for score, _ in by_soundness[side]] for side in (True, False))
+    assert 0 <= min(scores) < max(scores) <= 1 and auc(sound, unsound) > 0.78
+
+
+def test_the_critic_scores_a_wrong_answer_low_and_names_a_malformed_item():
     question, answer = "Why does frost split rock?", "because water expands when it freezes in the cracks"
-    twins = [(question, "weathering"), ("Why does rock split frost of the rock?", answer)]
-    sound, *spoiled = qg.Critic().score([(*item, LESSON[1]) for item in [(question, answer), *twins]])
-    assert 1 >= sound > 0.5 > max(spoiled) >= 0
+    right, wrong = qg.Critic().score([(question, answer, LESSON[1]), (question, "weathering", LESSON[1])])
+    assert right > 0.5 > wrong
     with pytest.raises(qg.UserError, match="item 1 must be a question, an answer and a context"):
         qg.Critic().score([(question, LESSON[1])])
 
