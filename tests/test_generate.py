@@ -172,7 +172,7 @@ def test_a_killed_run_resumes_and_ranks_share_it_with_the_single_runs_result(
     suffix, ranks, cli, quick, corpus, tmp_path
 ):
     command = ["generate", corpus(900), *quick, "--overwrite", "--output"]
-    whole, resumed, receipt = (
+    whole, resumed, resume_file = (
         tmp_path / f"whole.{suffix}",
         tmp_path / f"resumed.{suffix}",
         tmp_path / f".resumed.{suffix}.qg",
@@ -180,17 +180,17 @@ def test_a_killed_run_resumes_and_ranks_share_it_with_the_single_runs_result(
     cli(*command, whole).ok()
     started = process(*command, resumed)
     while started.poll() is None and not (
-        receipt.exists() and json.loads(receipt.read_text())["progress"]["records"] >= 90
+        resume_file.exists() and json.loads(resume_file.read_text())["progress"]["records"] >= 90
     ):
         time.sleep(0.005)
     started.kill()
     finish(started, -9)
     with (resumed if suffix == "jsonl" else tmp_path / ".resumed.csv.jsonl").open("a") as journal:
         journal.write('{"id": "half a li')
-    done, seen = json.loads(receipt.read_text())["progress"]["records"], set()
+    done, seen = json.loads(resume_file.read_text())["progress"]["records"], set()
     started = process(*command, resumed, ranks=ranks)
     while started.poll() is None:
-        seen.add(json.loads(receipt.read_text())["progress"]["records"])
+        seen.add(json.loads(resume_file.read_text())["progress"]["records"])
         time.sleep(0.005)
     finish(started)
     assert min(seen) == done  # it went on, rather than starting again

@@ -22,13 +22,13 @@ class Critic:
     ) -> None:
         self._reader = Judge(model, precision, device)
 
-    def score(self, items: Iterable[tuple[str, str, str]]) -> list[float]:
-        """For each (question, answer, context), a number from 0 to 1."""
+    def score(self, items: Iterable[tuple[str, str, str]], language: str | None = None) -> list[float]:
+        """For each (question, answer, context), a number from 0 to 1. `language` overrules the one detected."""
         placed = []
         for number, item in enumerate(items, 1):
             is_item = isinstance(item, tuple | list) and len(item) == 3 and all(isinstance(part, str) for part in item)
             require(is_item, f"item {number} must be a question, an answer and a context, all text, not {item!r:.60}")
-            self._reader.check_language(item[2], None)
+            self._reader.check_language(item[2], language)
             placed.append((*item, _likeliest_place(*item)))
         return self.score_placed(placed)
 
