@@ -7,6 +7,7 @@ no question yet, and takes one answer from each.
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from qg.language.english import is_english_document
@@ -29,6 +30,8 @@ class Chooser:
         self, documents: Sequence[Sequence[Passage]], count: int, writer: Writer, decoding: Mapping[str, Any]
     ) -> None:
         self.writer, self.decoding = writer, decoding
+        if Task.QUIZ not in writer.prompts:  # it is not shown a title, so a name from there would be made up
+            documents = [[replace(passage, title="") for passage in passages] for passages in documents]
         self.plans = {number: _Plan(number, passages, count) for number, passages in enumerate(documents)}
         self.seen = 0  # of the candidates that were tried
 
