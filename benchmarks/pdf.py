@@ -8,8 +8,6 @@ ten sections that --development measures. Without it, ten others are measured.
 
 import argparse
 import difflib
-import gzip
-import json
 import random
 import tempfile
 from collections.abc import Iterable
@@ -18,7 +16,7 @@ from typing import Any
 
 import pypdfium2
 
-from benchmarks.common import data, measure, print_table, timed
+from benchmarks.common import data, json_lines, measure, print_table, timed
 from benchmarks.saving import save_as_text_formats, save_with_chromium, save_with_libreoffice
 from qg.reading.blocks import Block, Role
 from qg.reading.markdown import read_markdown
@@ -35,7 +33,7 @@ def books() -> list[list[str]]:
     """The longer sections of each training book, in a fixed random order."""
     found = []
     for path in sorted(data("textbooks").glob("train-*")):
-        sections = [json.loads(line)["markdown"] for line in gzip.decompress(path.read_bytes()).splitlines()]
+        sections = [section["markdown"] for section in json_lines(f"textbooks/{path.name}")]
         found.append([section for section in sections if len(section) >= SHORTEST_SECTION])
         random.Random(0).shuffle(found[-1])
     return found

@@ -1,7 +1,5 @@
 """The document readers: `python -m benchmarks.reading [growth] [limits] [textbooks]`."""
 
-import gzip
-import json
 import re
 import resource
 import sys
@@ -12,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import data, measure, print_table, timed
+from benchmarks.common import data, json_lines, measure, print_table, timed
 from qg.errors import UserError
 from qg.reading.blocks import ASSERTED, Block
 from qg.reading.epub import read_epub
@@ -151,8 +149,8 @@ def textbooks() -> None:
     counts: Counter[str] = Counter()
     with_markup: Counter[str] = Counter()
     for book in sorted(data("textbooks").glob("train-*.jsonl.gz")):
-        for line in gzip.decompress(book.read_bytes()).splitlines():
-            for block in outlined(read_markdown([json.loads(line)["markdown"]])):
+        for section in json_lines(f"textbooks/{book.name}"):
+            for block in outlined(read_markdown([section["markdown"]])):
                 counts[block.role] += 1
                 with_markup[block.role] += bool(MARKUP.search(block.text))
     rows = [[role, "yes" if role in ASSERTED else "no", n, with_markup[role]] for role, n in counts.most_common()]

@@ -152,6 +152,13 @@ def occurrences(text: str, piece: str, inside_words: bool = True) -> list[int]:
     return []
 
 
+def nearest_to(question: str, text: str, spans: Iterable[Span]) -> list[tuple[Span, int]]:
+    """The first span in each sentence, with how many of the question's words the sentence has. Most come first."""
+    asked, by_sentence = set(words(question)), grouped(spans, lambda span: sentence_around(text, span))
+    found = [(own[0], len(asked.intersection(words(text[start:end])))) for (start, end), own in by_sentence.items()]
+    return sorted(found, key=lambda item: -item[1])
+
+
 def spread(count: int, chosen: int) -> list[int]:
     """`chosen` of the numbers below `count`, evenly from the first to the last."""
     if chosen >= count:

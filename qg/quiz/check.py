@@ -19,6 +19,7 @@ from qg.text import GAP, Span, overlap, shifted, words
 from qg.tokenizers.spelling import LOST
 
 Checks = dict[str, Callable[[Candidate], object]]
+Asked = tuple[str, str, Span | None]  # a question, its context and, if it is a clause, its answer
 
 LEAST_QUALITY = 0.5
 ANOTHER_ANSWER = "the judge finds another answer"
@@ -40,9 +41,9 @@ def check(candidates: list[Candidate], judge: Judge, min_confidence: float) -> l
     # Two candidates often get one question. The judge's answer decides which of them it belongs to.
     short = list(dict.fromkeys((question, context) for question, context, span in keys.values() if span is None))
     clauses = [(question, context, span) for question, context, span in keys.values() if span]
-    answers = {(*key, None): answer for key, answer in zip(short, judge.find(short), strict=True)}
-    answers |= dict(zip(clauses, judge.weigh(clauses), strict=True))  # type: ignore[arg-type]
-    return [_judged(one, answers[keys[n]], min_confidence) if n in keys else one for n, one in enumerate(worded)]  # type: ignore[index]
+    asked: list[Asked] = [(question, context, None) for question, context in short]
+    answers = dict(zip([*asked, *clauses], judge.find(short) + judge.weigh(clauses), strict=True))
+    return [_judged(one, answers[keys[n]], min_confidence) if n in keys else one for n, one in enumerate(worded)]
 
 
 def criticise(candidates: list[Candidate], critic: Critic) -> list[Candidate]:
@@ -53,7 +54,7 @@ def criticise(candidates: list[Candidate], critic: Critic) -> list[Candidate]:
     return [one for one in candidates if one.dropped] + [_apply(checks, one) for one in scored]
 
 
-def _for_the_judge(one: Candidate) -> tuple[str, str, Span | None]:
+def _for_the_judge(one: Candidate) -> Asked:
     return one.question, one.context, shifted(one.span, -one.window[0]) if one.span and one.is_clause else None
 
 

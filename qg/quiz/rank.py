@@ -10,7 +10,7 @@ from qg.quiz.candidate import CONTEXT_CHARACTERS, Candidate, Sentence, with_plai
 from qg.quiz.likeness import key_words
 from qg.records import Passage
 from qg.roles.picker import Pick
-from qg.text import GAP, grouped, neighbourhood, overlap, sentence_around
+from qg.text import GAP, neighbourhood, overlap, sentence_around
 
 TRIES_PER_QUESTION = 5
 SPARE = 1.0  # extra tries in a round, since many are dropped, and so that there is something to choose between
@@ -40,7 +40,7 @@ def _ranked(number: int, passages: Sequence[Passage], picks: list[Pick], count: 
     """Best first. Each one that is taken lowers the worth of those near it, so the heap's top is checked anew."""
     english, heap = is_english_document(passages), [(-pick.worth, at) for at, pick in enumerate(picks)]
     heapq.heapify(heap)
-    texts = {index: with_plain_spaces(passages[index].context) for index in grouped(picks, lambda pick: pick.passage)}
+    texts = {index: with_plain_spaces(passages[index].context) for index in {pick.passage for pick in picks}}
     taken: Counter[object] = Counter()
     spans: dict[object, list[tuple[int, int]]] = {}
     while heap:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from qg.errors import UserError, require
 from qg.reading.inputs import answerable, merge_rows
 from qg.records import Passage, Question
-from qg.text import occurrences, sentence_around, words
+from qg.text import nearest_to, occurrences
 
 MOST_PLACES = 50  # an answer that stands in a text more often than this says nothing about where it is from
 
@@ -18,8 +18,8 @@ def edited_quiz(rows: Iterable[Passage], needs_answers: bool, needs_offsets: boo
         for row in answerable(list(rows)):
             try:
                 questions = [_with_one_right_option(q) for q in row.questions if q.question]
-                for question in (q for q in questions if q.answer is None and needs_answers):
-                    raise UserError(f"this format needs answers, and {question.question[:50]!r} has none")
+                for q in questions if needs_answers else ():
+                    require(q.answer is not None, f"this format needs answers, and {q.question[:50]!r} has none")
             except UserError as error:
                 raise UserError(f"{row.source}: {error}") from error
             yield replace(row, questions=[_placed(q, row.context, needs_offsets) for q in questions])
@@ -46,18 +46,13 @@ def _placed(question: Question, context: str, guess: bool) -> Question:
     if answer is None or (start is not None and start >= 0 and context.startswith(answer, start)):
         return question
     places = occurrences(context, answer, inside_words=guess)
-    asked = set(words(question.question))
-    shared = {}  # for the first place in each sentence, the question's words that the sentence has
-    for place in reversed(places[:MOST_PLACES]):
-        sentence = sentence_around(context, (place, place + len(answer)))
-        shared[sentence] = (place, asked.intersection(words(context[slice(*sentence)])))
-    ranked = sorted(shared.values(), key=lambda item: (-len(item[1]), item[0]))
+    ranked = nearest_to(question.question, context, [(at, at + len(answer)) for at in places[:MOST_PLACES]])
     # One word more may be "the". A sentence is the source only if it is clearly nearest to the question.
-    is_clear = len(ranked) == 1 or (len(places) <= MOST_PLACES and ranked and len(ranked[0][1]) > len(ranked[1][1]) + 1)
+    is_clear = len(ranked) == 1 or (len(places) <= MOST_PLACES and ranked and ranked[0][1] > ranked[1][1] + 1)
     if not ranked or not (is_clear or guess):
         return replace(question, answer_start=None)
-    start = ranked[0][0]
-    spelled = context[start : start + len(answer)]
+    start, end = ranked[0][0]
+    spelled = context[start:end]
     if spelled != answer and spelled in question.choices:  # the text's spelling is one of the wrong options
         return replace(question, answer_start=None)
     options = tuple(spelled if option == answer else option for option in question.choices)

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from qg import defaults
 from qg.errors import require
 from qg.roles.judge import Judge
-from qg.text import Span, neighbourhood, occurrences, sentence_around, words
+from qg.text import Span, nearest_to, neighbourhood, occurrences, sentence_around
 
 CONTEXT_CHARACTERS = 350  # beside the answer's sentence
 
@@ -47,5 +47,4 @@ def as_input(question: str, answer: str, context: str, span: Span | None) -> tup
 def _likeliest_place(question: str, answer: str, context: str) -> Span | None:
     """Of the answer's places, the one whose sentence has most of the question's words."""
     spans = [(at, at + len(answer)) for at in occurrences(context, answer)[:50]] if answer.strip() else []
-    asked = set(words(question))
-    return max(spans, key=lambda s: len(asked & set(words(context[slice(*sentence_around(context, s))]))), default=None)
+    return nearest_to(question, context, spans)[0][0] if spans else None

@@ -47,7 +47,6 @@ class Pick(NamedTuple):
     passage: int
     span: Span
     worth: float  # from 0 to 1
-    meaning: Tensor  # the mean of its tokens' vectors, of length 1
 
 
 class Head(nn.Module):
@@ -91,8 +90,7 @@ class Picker:
         for first in worth.topk(min(len(worth), 4 + len(worth) // 6)).indices.tolist():
             last = first + int(lengths[first])
             if worth[first] > 0:
-                meaning = F.normalize(vectors[first : last + 1].mean(dim=0), dim=0)
-                yield Pick(piece.passage, (piece.spans[first][0], piece.spans[last][1]), float(worth[first]), meaning)
+                yield Pick(piece.passage, (piece.spans[first][0], piece.spans[last][1]), float(worth[first]))
 
 
 def read(writer: Writer, some: Sequence[Piece]) -> list[Tensor]:
